@@ -1,13 +1,13 @@
 //! The PowerShell that we type: the loader, the helper that it loads, and scripts for workers.
 
-use std::io::Read;
+use std::io::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::read::DeflateDecoder;
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
 use sha2::{Digest, Sha256};
 
 use super::link::PIECE;
-use super::message::pack;
 use super::screen::{COLUMNS, ROWS};
 use crate::output::STREAM_CAP;
 
@@ -64,23 +64,15 @@ impl Helper {
             format!("$workerscript={{{worker}}};{}~", script(include_str!("scripts/spawn.ps1"))),
             format!("$half={};{}~", STREAM_CAP / 2, script(include_str!("scripts/jobs.ps1"))),
         ];
-        let packed = pack(parts.concat().as_bytes());
-        let bytes = |length: usize| BASE64_STANDARD.decode(&packed[..length]).unwrap_or_default();
-        // A cut-off stream inflates as far as it goes; how far exactly may differ by a few bytes.
-        let enough_for = |count: usize, step: usize| {
-            let wanted = parts[..count].concat().len() + 16;
-            let is_enough = |&length: &usize| {
-                let mut text = Vec::new();
-                let _ = DeflateDecoder::new(&bytes(length)[..]).read_to_end(&mut text);
-                text.len() >= wanted
-            };
-            (0..packed.len()).step_by(step).find(is_enough).unwrap_or(packed.len())
-        };
-        let (first, second) = (enough_for(1, PIECE), enough_for(2, PIECE / 2));
+        let (packed, ends) = deflate_in_parts(&parts);
+        let packed = BASE64_STANDARD.encode(packed);
+        let reaching = |end: usize, step: usize| (end * 4).div_ceil(3).next_multiple_of(step);
+        let (first, second) = (reaching(ends[0], PIECE), reaching(ends[1], PIECE / 2));
+        let first_bytes = BASE64_STANDARD.decode(&packed[..first]).unwrap_or_default();
         Self {
             pieces: (0..first).step_by(PIECE).map(|at| packed[at..at + PIECE].into()).collect(),
             rest: [packed[first..second].into(), packed[second..].into()],
-            hash: BASE64_STANDARD.encode(&Sha256::digest(bytes(first))[..12]),
+            hash: BASE64_STANDARD.encode(&Sha256::digest(first_bytes)[..12]),
         }
     }
 
@@ -93,6 +85,19 @@ impl Helper {
             .replace("HASH", &self.hash);
         Loader { line, tag }
     }
+}
+
+/// One stream, and where each part ends in it. Each ends a block, since .NET Framework's inflater
+/// hands over nothing of an unfinished one.
+fn deflate_in_parts(parts: &[String]) -> (Vec<u8>, Vec<usize>) {
+    let mut deflate = DeflateEncoder::new(Vec::new(), Compression::best());
+    let mut ends = Vec::new();
+    for part in parts {
+        let written = deflate.write_all(part.as_bytes()).and_then(|()| deflate.flush());
+        written.expect("writing to memory cannot fail");
+        ends.push(deflate.get_ref().len());
+    }
+    (deflate.finish().expect("writing to memory cannot fail"), ends)
 }
 
 #[derive(Debug)]
@@ -140,6 +145,15 @@ mod tests {
     fn compacting_leaves_strings_alone() {
         let source = "# why\nif ($a) {\n    $b = 'x = 1', \"`\" { y\"\n}\n";
         assert_eq!(compact(source, "\n"), "if($a){$b='x = 1',\"`\" { y\"}");
+    }
+
+    #[test]
+    fn the_first_part_ends_a_block_within_the_pieces() {
+        let typed = BASE64_STANDARD.decode(Helper::new(false).pieces.concat()).unwrap();
+        let block_end = memchr::memmem::find(&typed, &[0, 0, 0xff, 0xff]).unwrap() + 4;
+        let mut inflate = flate2::write::DeflateDecoder::new(Vec::new());
+        inflate.write_all(&typed[..block_end]).and_then(|()| inflate.flush()).unwrap();
+        assert!(inflate.get_ref().ends_with(b"~"));
     }
 
     #[test]
