@@ -2,7 +2,7 @@
 // See CONTRIBUTING.md for its arguments.
 
 import { join } from 'node:path'
-import { buildAddon, crates } from './lib/cargo.js'
+import { buildAddon } from './lib/cargo.js'
 import { capture, run } from './lib/run.js'
 import { request, toolEnvironment } from './lib/suite.js'
 import { installDependencies, node, npmPackage, pnpm } from './lib/tools.js'
@@ -24,6 +24,6 @@ const env = {
   WINSHELL_VERDACCIO: join(npmPackage('verdaccio', '6.10.4'), 'verdaccio', 'bin', 'verdaccio'),
 }
 
-if (whole) for (const crate of crates) run(['cargo', 'test'], { env, cwd: crate })
+if (whole) run(['cargo', 'test'], { env })
 if (exec) run(exec, { env, cwd })
 else run([node(), ...nodeArgs, ...files], { env })

@@ -1,3 +1,10 @@
-//! The addon that Node loads: a thin N-API layer over core.rs.
+//! The N-API surface: the only code that names napi.
 
-mod addon;
+#![allow(clippy::needless_pass_by_value, reason = "napi passes arguments by value")]
+#![cfg_attr(test, allow(dead_code, reason = "JavaScript calls it, but not in a test build"))]
+
+mod cli;
+mod dsh;
+mod plugin;
+mod text;
+mod values;

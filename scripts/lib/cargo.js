@@ -5,9 +5,6 @@ import { join } from 'node:path'
 import { platform } from '../../shim/native.js'
 import { capture, root } from './run.js'
 
-const standInCrate = join(root, '__test__', 'stand-in')
-export const crates = [root, standInCrate]
-
 /**
  * @typedef {object} Build
  * @property {string[]} [command] in place of `cargo build`
@@ -22,7 +19,7 @@ export function addonPath(name = platform()) {
 
 /** @param {Build & { name?: string, debug?: boolean }} [options] */
 export function buildAddon({ name, debug, ...build } = {}) {
-  const files = artifacts(root, debug ? ['--lib'] : ['--lib', '--release'], build)
+  const files = artifacts(debug ? [] : ['--package', 'dsh-winshell', '--release'], build)
     .filter(({ target }) => target.name === 'dsh_winshell')
     .flatMap(({ filenames }) => filenames)
   const library = files.find((file) => /\.(so|dylib|dll)$/.test(file))
@@ -40,18 +37,17 @@ export function buildAddon({ name, debug, ...build } = {}) {
  * @returns {string} the executable
  */
 export function buildStandIn(build = {}) {
-  return artifacts(standInCrate, ['--bins'], build).find(({ target }) => target.name === 'uuyc-cli').executable
+  return artifacts([], build).find(({ target }) => target.name === 'uuyc-cli').executable
 }
 
 /**
- * Builds a crate, and returns cargo's own account of where it put the results.
- * @param {string} crate
+ * Builds, and returns cargo's own account of where it put the results.
  * @param {string[]} args
  * @param {Build} build
  */
-function artifacts(crate, args, { command = ['cargo', 'build'], target, env }) {
+function artifacts(args, { command = ['cargo', 'build'], target, env }) {
   const argv = [...command, ...args, ...(target ? ['--target', target] : []), '--message-format=json-render-diagnostics']
-  return capture(argv, { cwd: crate, env })
+  return capture(argv, { env })
     .split('\n')
     .map((line) => JSON.parse(line))
     .filter(({ reason }) => reason === 'compiler-artifact')

@@ -2,7 +2,7 @@
 import { cost, Counts, eighths } from './counts.js'
 import { cldrLanguages, keywords } from './sources.js'
 
-/** In the order of `Kind` in src/encoding/model/kind.rs. */
+/** In the order of `Kind` in crates/text/src/model/kind.rs. */
 const KINDS = [
   'space', 'digit', 'punctuation', 'lower', 'upper', 'han', 'kana', 'hangul', 'halfKana', 'wide',
   'open', 'close', 'joiner', 'symbol', 'box', 'emoji', 'junk', 'lost',
@@ -147,7 +147,7 @@ function letterEntries(alphabets) {
 }
 
 /**
- * Four bytes for each character: its kind, and three details that src/encoding/model/tables.rs names.
+ * Four bytes for each character: its kind, and three details that crates/text/src/model/tables.rs names.
  * @type {(alphabets: import('./alphabets.js').Alphabet[], cjk: import('./cjk.js').Cjk) => number[][]}
  */
 export function describeCharacters(alphabets, cjk) {

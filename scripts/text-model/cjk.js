@@ -91,7 +91,7 @@ export function trainCjk() {
 
 /** @typedef {ReturnType<typeof trainCjk>} Cjk */
 
-/** Must agree with `pair_bonus` in src/encoding/model/tables.rs. */
+/** Must agree with `pair_bonus` in crates/text/src/model/tables.rs. */
 const [BUCKETS, SLOTS, BITS_PER_STEP] = [20_480, 4, 1.5]
 
 /**

@@ -6,7 +6,7 @@ import { describeCharacters } from './characters.js'
 import { pairTable, trainCjk } from './cjk.js'
 import { eighths } from './counts.js'
 
-const folder = new URL('../../src/encoding/model/tables/', import.meta.url)
+const folder = new URL('../../crates/text/src/model/tables/', import.meta.url)
 
 /** The widest row. The scorer always reads this many bytes, and ignores the languages an alphabet lacks. */
 const LANES = 24

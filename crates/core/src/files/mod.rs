@@ -1,0 +1,1 @@
+//! Work on files that this PC and a device share.

@@ -1,0 +1,3 @@
+//! How a command is handed to each shell, on this PC or on a device.
+
+pub mod cmd;

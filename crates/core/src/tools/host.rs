@@ -1,0 +1,86 @@
+//! What a tool needs from whoever runs it: dsh, or the command line.
+
+use std::path::{Path, PathBuf};
+
+use futures_util::future::BoxFuture;
+use secrecy::SecretString;
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{Error, Result};
+use crate::job::Captured;
+use crate::local::sandbox::{Confinement, Mode, Policy};
+use crate::process::{Exit, Spec};
+
+pub trait Host: Send + Sync {
+    fn approve(&self, reason: String) -> BoxFuture<'_, Result<Approval>>;
+    /// `None` if the host has no sandbox.
+    fn confine(&self, argv: Vec<String>, mode: Mode) -> BoxFuture<'_, Result<Option<Confinement>>>;
+    /// Runs a process to its end. `stop` kills its tree; the output so far is still returned.
+    fn run(&self, spec: Spec, stop: CancellationToken) -> BoxFuture<'_, Result<Ran>>;
+    /// Whether `run` starts a process in our console, rather than in a new one.
+    fn shares_console(&self) -> bool;
+    fn credential(&self, name: String) -> BoxFuture<'_, Result<Option<SecretString>>>;
+    /// Bytes of a file transfer: done, and in all.
+    fn progress(&self, _done: u64, _total: u64) {}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Approval {
+    AllowedOnce,
+    Rejected,
+    Cancelled,
+    /// Nobody can answer, as in a headless run.
+    #[serde(other)]
+    Unavailable,
+}
+
+pub struct Ran {
+    pub exit: Exit,
+    pub stdout: Captured,
+    pub stderr: Captured,
+}
+
+/// Who is calling, and under which rules.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Caller {
+    /// The agent's id.
+    pub agent: Option<String>,
+    pub directory: PathBuf,
+    /// `None` where nothing is sandboxed.
+    pub policy: Option<Policy>,
+}
+
+/// One call of a tool.
+pub struct Call<'a> {
+    pub host: &'a dyn Host,
+    pub caller: Caller,
+    pub cancel: CancellationToken,
+}
+
+impl Call<'_> {
+    pub fn mode(&self) -> Mode {
+        self.caller.policy.as_ref().map_or(Mode::DangerFullAccess, |policy| policy.mode)
+    }
+
+    /// The owner of sessions and consents. Calls from no agent share one.
+    pub fn agent(&self) -> &str {
+        self.caller.agent.as_deref().unwrap_or_default()
+    }
+
+    /// `path` as seen from the caller's directory.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = self.caller.directory.join(path);
+        std::path::absolute(&path).unwrap_or(path)
+    }
+
+    /// For work that may be dropped halfway.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.cancel.run_until_cancelled(work).await.ok_or(Error::Cancelled)
+    }
+
+    pub async fn ask(&self, reason: String) -> Result<Approval> {
+        self.unless_cancelled(self.host.approve(reason)).await?
+    }
+}

@@ -1,0 +1,134 @@
+//! One loaded instance of the plugin. dsh can reload it, so nothing lives in a global.
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::config::Config;
+use super::fields::{Fields, Invalid};
+use super::host::Call;
+use super::uuyc_terminal::{self, UuycTerminal};
+use super::{Error, Result, Tool, builtin, encoding_decode, encoding_run};
+use crate::remote::Recorder;
+use crate::uuyc::discovery;
+use winshell_text::Repair;
+
+pub struct Plugin {
+    pub config: Config,
+    pub uuyc: UuycTerminal,
+    unloaded: CancellationToken,
+    calls: TaskTracker,
+}
+
+impl Plugin {
+    pub fn new(config: Config, recorder: Option<Recorder>) -> Self {
+        let uuyc = UuycTerminal::new(&config, recorder);
+        Self { config, uuyc, unloaded: CancellationToken::new(), calls: TaskTracker::new() }
+    }
+
+    /// What to register with dsh.
+    pub fn manifest(&self) -> Value {
+        // Off Windows, the search is a look at a few paths.
+        let has_remote =
+            cfg!(windows) || self.config.cli_path.is_some() || discovery::find(None).is_ok();
+        let tools = Tool::ALL.into_iter().filter(|&tool| has_remote || tool != Tool::UuycTerminal);
+        json!({
+            "tools": tools.map(Tool::definition).collect::<Vec<_>>(),
+            "prompt": format!("{}{}", builtin::PROMPT, if has_remote { builtin::REMOTE_PROMPT } else { "" }),
+            "watchedTools": builtin::WATCHED,
+            "fixBuiltinShell": self.config.fix_builtin_shell,
+        })
+    }
+
+    /// What cancels one call. Unloading cancels them all.
+    pub fn new_cancel(&self) -> CancellationToken {
+        self.unloaded.child_token()
+    }
+
+    /// Boxed, or its code would be built in the caller's crate, which is not built for size.
+    pub fn execute<'a>(
+        &'a self,
+        tool: Tool,
+        call: &'a Call<'a>,
+        arguments: Value,
+    ) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(async move {
+            let work = AssertUnwindSafe(self.dispatch(tool, call, arguments)).catch_unwind();
+            match self.calls.track_future(work).await {
+                Ok(Err(Error::Cancelled)) if self.unloaded.is_cancelled() => Err(Error::Unloaded),
+                Ok(result) => result,
+                Err(panic) => {
+                    let message = panic.downcast_ref::<String>().map(String::as_str);
+                    Err(Error::bug(message.or(panic.downcast_ref().copied()).unwrap_or("a panic")))
+                }
+            }
+        })
+    }
+
+    async fn dispatch(&self, tool: Tool, call: &Call<'_>, arguments: Value) -> Result<Value> {
+        let mut fields = Fields::new("arguments", arguments)?;
+        fields.ignore("description");
+        if fields.take_flag("run_in_background")? {
+            return Err(Invalid::new(
+                "run_in_background",
+                "not supported; raise the timeout instead",
+            )
+            .into());
+        }
+        match tool {
+            Tool::EncodingRun => {
+                let outcome = encoding_run::execute(&self.config, call, fields).await?;
+                with_moved(outcome, "stdout", |outcome| &mut outcome.transcript.stdout)
+            }
+            Tool::EncodingDecode => {
+                let repair = encoding_decode::execute(&self.config, call, fields).await?;
+                with_moved(repair, "text", |repair| &mut repair.text)
+            }
+            Tool::UuycTerminal => to_value(self.uuyc.execute(&self.config, call, fields).await?),
+        }
+    }
+
+    /// A result of the right shape for a cancelled call. dsh replaces it with its own error.
+    pub fn blank(tool: Tool) -> Result<Value> {
+        match tool {
+            Tool::EncodingRun => to_value(encoding_run::Outcome::default()),
+            Tool::EncodingDecode => to_value(Repair::default()),
+            Tool::UuycTerminal => {
+                to_value(uuyc_terminal::Outcome::failed("cancelled").with("action", ""))
+            }
+        }
+    }
+
+    /// Ends what belongs to an agent that is gone.
+    pub async fn forget_agent(&self, agent: &str) {
+        self.uuyc.forget_agent(agent).await;
+    }
+
+    /// Ends every call and every process, and waits for that.
+    pub async fn unload(&self) {
+        self.unloaded.cancel();
+        self.calls.close();
+        tokio::join!(self.calls.wait(), self.uuyc.shutdown());
+    }
+}
+
+fn to_value(outcome: impl Serialize) -> Result<Value> {
+    serde_json::to_value(outcome).map_err(Error::bug)
+}
+
+/// As `to_value`, which would copy a field that may hold megabytes.
+fn with_moved<T: Serialize>(
+    mut outcome: T,
+    name: &str,
+    field: fn(&mut T) -> &mut String,
+) -> Result<Value> {
+    let text = std::mem::take(field(&mut outcome));
+    let mut value = to_value(outcome)?;
+    value[name] = text.into();
+    Ok(value)
+}

@@ -1,0 +1,194 @@
+//! A line with some misreadings undone, and what that has cost.
+
+use super::cells::{Cell, Look};
+use super::undo::{Undone, Unread};
+use super::{Step, innocence, spans};
+use crate::detect::Plan;
+use crate::model::{Cost, bits, each};
+use crate::page::Inverse;
+use crate::{DecodeOptions, Encoding, Excerpt};
+
+/// A repair less odd than this needs no second thoughts.
+const SOUND: Cost = bits(16);
+
+pub struct Draft {
+    pub cells: Vec<Cell>,
+    pub look: Look,
+    /// With page 1252 for Latin-1.
+    pub steps: Vec<Step>,
+    /// A bit for each step whose reader was Latin-1.
+    latin1_steps: u8,
+    /// For the steps, and for what they assume.
+    pub price: Cost,
+    /// The part of the price that the last step assumed.
+    pub doubt: Cost,
+    /// The last step left no stray behind.
+    pub is_thorough: bool,
+}
+
+impl Draft {
+    /// The line as it stands. Any repair must beat it by `margin`.
+    pub fn root(line: &str, margin: Cost) -> Self {
+        let mut cells = Vec::with_capacity(line.len());
+        cells.extend(line.chars().map(Cell::kept));
+        Self {
+            look: Look::glance(&cells),
+            cells,
+            steps: Vec::new(),
+            latin1_steps: 0,
+            price: margin,
+            doubt: 0,
+            is_thorough: true,
+        }
+    }
+
+    pub fn total(&self) -> Cost {
+        self.look.cost + self.price
+    }
+
+    pub fn last_step(&self) -> Option<Step> {
+        self.steps.last().copied()
+    }
+
+    /// The steps, with Latin-1 told apart from page 1252.
+    pub fn named_steps(&self) -> Vec<Step> {
+        let name = |(index, &step): (usize, &Step)| {
+            if self.latin1_steps >> index & 1 == 1 {
+                Step { from: Encoding::LATIN_1, ..step }
+            } else {
+                step
+            }
+        };
+        self.steps.iter().enumerate().map(name).collect()
+    }
+
+    /// How many characters the last step recovered.
+    pub fn recovered(&self) -> usize {
+        self.cells.iter().filter(|cell| cell.is_fresh && !cell.is_lost()).count()
+    }
+
+    /// Whether the last step made text, and not merely less costly noise. Any bytes read as
+    /// something in a legacy page, but valid UTF-8 is evidence in itself.
+    pub fn is_credible(&self) -> bool {
+        let Some(Step { from, to }) = self.last_step() else { return false };
+        let Look { fresh_excess, fresh_count, .. } = self.look;
+        let allowance = match (from, to) {
+            (Encoding::CP1252, Encoding::UTF_8) => bits(16) + each(bits(12), fresh_count),
+            (_, Encoding::UTF_8) if !from.is_unicode() => bits(8) + each(bits(8), fresh_count),
+            _ => bits(6) + each(bits(3), fresh_count.min(8)),
+        };
+        if self.doubt > bits(64) + each(bits(24), self.recovered()) {
+            return false;
+        }
+        // Losing characters makes any text cheaper. Few steps are believed on that alone.
+        fresh_excess <= allowance
+            && (self.recovered() > 0 || fresh_count > 0 && self.explains_losses())
+    }
+
+    /// Whether the last step is a common one, and accounts for every lost character.
+    pub fn explains_losses(&self) -> bool {
+        self.is_common() && !self.cells.contains(&Cell::kept(char::REPLACEMENT_CHARACTER))
+    }
+
+    fn is_common(&self) -> bool {
+        matches!(
+            self.last_step(),
+            Some(Step { from: Encoding::CP1252 | Encoding::GBK, to: Encoding::UTF_8 })
+        )
+    }
+
+    /// Whether no other step is likely to do better.
+    pub fn is_sound(&self) -> bool {
+        let is_long_utf8 = self.last_step().is_some_and(|step| step.to == Encoding::UTF_8)
+            && self.look.fresh_count > 3;
+        let allowance = if self.is_common() || is_long_utf8 { SOUND } else { bits(2) };
+        self.look.oddness < SOUND && self.look.fresh_excess + self.doubt <= allowance
+    }
+}
+
+/// Takes steps, and keeps its buffers from one to the next.
+#[derive(Default)]
+pub struct Workbench {
+    pub unread: Unread,
+    pub undone: Undone,
+}
+
+impl Workbench {
+    /// Takes a step on the whole line, or on those of its spans that are better for it.
+    pub fn apply(&mut self, draft: &Draft, step: Step, price: Cost) -> Option<Draft> {
+        self.undo(draft, step)?;
+        let Self { unread, undone } = self;
+        let innocence = innocence::of(&draft.cells, undone, step);
+        let is_thorough = undone.strays == 0;
+        let whole = (is_thorough && unread.foreign == 0)
+            .then(|| child(draft, step, undone.cells.clone(), price, undone.doubt() + innocence));
+        // Valid UTF-8 throughout is one layer, however odd the text below it.
+        let is_layer = step.to == Encoding::UTF_8 && undone.pieces.len() > 3 && undone.doubt() == 0;
+        if whole.as_ref().is_some_and(|it| it.look.oddness < SOUND || is_layer) {
+            return whole;
+        }
+        let (cells, doubt) = spans::select(&draft.cells, undone, step.to);
+        if cells.iter().map(|cell| cell.char).eq(draft.cells.iter().map(|cell| cell.char)) {
+            return whole;
+        }
+        let partial = Draft { is_thorough, ..child(draft, step, cells, price, doubt + innocence) };
+        // What fits the step, and is odd without it, is no sound span.
+        whole
+            .filter(|it| {
+                partial.look.oddness >= SOUND
+                    && it.doubt == 0
+                    && (step.to == Encoding::UTF_8 || it.is_credible())
+            })
+            .or(Some(partial))
+    }
+
+    /// Takes a step that fits the whole line, however the result looks.
+    pub fn force(&mut self, draft: &Draft, step: Step, price: Cost) -> Option<Draft> {
+        self.undo(draft, step).filter(|()| self.unread.foreign == 0 && self.undone.strays == 0)?;
+        Some(child(draft, step, self.undone.cells.clone(), price, self.undone.doubt()))
+    }
+
+    /// Bytes that were read as UTF-16 are mostly ASCII, so only the whole line tells their encoding.
+    pub fn detect_writer(&mut self, draft: &Draft, from: Encoding) -> Option<Step> {
+        self.unread.fill(&draft.cells, from);
+        let plan = Plan::new(
+            Excerpt { bytes: &self.unread.bytes, ..Excerpt::default() },
+            DecodeOptions::default(),
+        );
+        plan.runs
+            .iter()
+            .map(|run| run.encoding)
+            .find(|it| !it.is_unicode())
+            .map(|to| Step { from, to })
+    }
+
+    fn undo(&mut self, draft: &Draft, step: Step) -> Option<()> {
+        self.unread.fill(&draft.cells, step.from);
+        self.unread.undo(&draft.cells, step.to, &mut self.undone, |_, _| true).then_some(())
+    }
+}
+
+fn child(parent: &Draft, step: Step, cells: Vec<Cell>, price: Cost, doubt: Cost) -> Draft {
+    // Text is often misread twice in the same way, and seldom in two ways.
+    let price = match parent.last_step() {
+        None => price,
+        Some(last) if last == step => bits(2),
+        Some(_) => price + bits(6),
+    };
+    let steps = parent.steps.iter().copied().chain([step]).collect();
+    let look = Look::of(&cells, step.to);
+    let is_beyond_latin1 =
+        |cell: &Cell| cell.char > 'ÿ' && Inverse::of(Encoding::CP1252).code(cell.char).is_some();
+    let is_latin1 = step.from == Encoding::CP1252
+        && (step.to == step.from || !parent.cells.iter().any(is_beyond_latin1));
+    let latin1_steps = parent.latin1_steps | u8::from(is_latin1) << parent.steps.len();
+    Draft {
+        look,
+        cells,
+        steps,
+        latin1_steps,
+        price: parent.price + price + doubt,
+        doubt,
+        is_thorough: true,
+    }
+}

@@ -1,0 +1,231 @@
+//! Searches for the chain of misreadings that best explains a line.
+
+use std::ops::ControlFlow;
+
+use super::cells::{self, Look};
+use super::draft::{Draft, Workbench};
+use super::shortlist::Window;
+use super::steps::{Steps, Tier};
+use super::{Step, accents, innocence, signs};
+use crate::Encoding;
+use crate::model::{Cost, bits};
+
+/// A line less odd than this is left alone, unless a step is suspected already.
+const ODD: Cost = bits(4);
+/// A repair less odd than this is not searched for a further layer.
+const STILL_ODD: Cost = bits(12);
+/// Only a line this odd is tried with every pair of encodings, and through layers that do not
+/// improve it by themselves.
+const VERY_ODD: Cost = bits(20);
+/// By how much a repair must beat the line as it stands, its steps paid for.
+const MARGIN: Cost = bits(3);
+/// A repair that gains this much is beyond doubt.
+const CLEAR: Cost = bits(16);
+/// A reading that trails the winner by less is offered as an alternative.
+const CLOSE: Cost = bits(5);
+/// Three layers are promised. Those of UTF-8 are cheap to find, so there is room for more.
+const LAYERS: usize = 6;
+
+pub struct Fix {
+    pub text: String,
+    pub steps: Vec<Step>,
+    pub guess: Option<String>,
+    /// The steps as they were tried, with page 1252 for Latin-1.
+    tried: Vec<Step>,
+    gain: Cost,
+}
+
+impl Fix {
+    fn new(draft: Draft, gain: Cost) -> Self {
+        let guess = draft.last_step().and_then(|step| cells::guess(&draft.cells, step.from));
+        let (text, steps) = (cells::text_of(&draft.cells), draft.named_steps());
+        Self { text, steps, guess, tried: draft.steps, gain }
+    }
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    pub fix: Option<Fix>,
+    pub rivals: Vec<Fix>,
+    /// The line is very odd, and the search found no fix.
+    pub is_doubtful: bool,
+    /// The line is surely garbled, and nothing repairs it.
+    pub is_stuck: bool,
+}
+
+pub struct Search {
+    steps: Steps,
+    bench: Workbench,
+    /// How many more fruitless searches may go through every pair of encodings, and how many through
+    /// unpromising layers. Without these, garbage would take a thousand times as long as text.
+    wide_searches: u32,
+    deep_searches: u32,
+    /// The credible drafts of the current line.
+    found: Vec<Draft>,
+}
+
+impl Search {
+    pub fn new(steps: Steps) -> Self {
+        Self {
+            steps,
+            bench: Workbench::default(),
+            wide_searches: 256,
+            deep_searches: 16,
+            found: Vec::new(),
+        }
+    }
+
+    /// Suspects the steps of a clear repair in other lines. Tells whether any of them is new.
+    pub fn suspect(&mut self, fix: &Fix) -> bool {
+        fix.gain >= CLEAR && fix.tried.iter().filter(|&&step| self.steps.suspect(step)).count() > 0
+    }
+
+    pub fn is_suspected(&self, fix: &Fix) -> bool {
+        fix.tried.iter().all(|&step| self.steps.is_suspected(step))
+    }
+
+    pub fn mend(&mut self, line: &str) -> Verdict {
+        let root = Draft::root(line, MARGIN);
+        let mut verdict = self.search(line, &root);
+        let found = verdict.fix.as_ref().map_or(&[][..], |fix| &fix.tried);
+        if verdict.fix.as_ref().is_none_or(|fix| fix.gain < CLEAR)
+            && let Some((draft, gain)) = accents::reread(&root, found, &self.steps, &mut self.bench)
+        {
+            let fix = Some(Fix::new(draft, gain));
+            verdict = Verdict { fix, is_doubtful: verdict.is_doubtful, ..Verdict::default() };
+        }
+        verdict
+    }
+
+    fn search(&mut self, line: &str, root: &Draft) -> Verdict {
+        let is_very_odd = root.look.oddness >= VERY_ODD;
+        let widest = if (is_very_odd || self.steps.are_named()) && self.wide_searches > 0 {
+            Tier::Any
+        } else if root.look.oddness >= ODD {
+            Tier::Usual
+        } else if self.steps.has_suspects() {
+            Tier::Suspected
+        } else {
+            return Verdict::default();
+        };
+        let mut is_done = self.explore(root, widest);
+        if !is_done && is_very_odd && self.deep_searches > 0 && root.cells.len() <= 1 << 14 {
+            let known = self.found.len();
+            is_done = self.explore_blindly(root, None);
+            // So many chains are tried that one of them will make something of anything.
+            self.found.extract_if(known.., |it| !it.is_sound()).for_each(drop);
+            self.deep_searches -= u32::from(!is_done);
+        }
+        self.wide_searches -= u32::from(!is_done && widest == Tier::Any);
+        self.judge(line, root)
+    }
+
+    /// Adds the credible descendants of `draft` to `found`. Tells whether one of them is sound.
+    fn explore(&mut self, draft: &Draft, mut widest: Tier) -> bool {
+        let (window, mut is_good_enough) = (Window::new(draft), false);
+        for tier in [Tier::Suspected, Tier::Utf8, Tier::Usual, Tier::Any] {
+            if tier > widest {
+                break;
+            }
+            let mut is_done = false;
+            let mut finalists = window.finalists(&self.steps, tier, &mut self.bench);
+            if let Some((_, wide)) = finalists.iter().find(|(_, step)| step.from.is_utf16()) {
+                finalists.extend(self.bench.detect_writer(draft, wide.from).map(|step| (0, step)));
+            }
+            for (lag, step) in finalists {
+                if is_done && lag >= CLOSE {
+                    continue;
+                }
+                let Some(next) = self.bench.apply(draft, step, self.steps.cost(step)) else {
+                    continue;
+                };
+                let is_credible = next.is_credible();
+                let is_better = is_credible && next.total() < draft.total();
+                let is_layer = step.to == Encoding::UTF_8 && next.is_thorough;
+                if (is_better || is_layer) && !is_done {
+                    // A step that left strays may have fitted by chance.
+                    is_done = self.explore_below(&next, is_better, widest) && next.is_thorough;
+                }
+                is_done |=
+                    is_better && next.is_sound() && (next.is_thorough || tier >= Tier::Usual);
+                // A rare step would have to do far better than a usual one that leaves nothing odd.
+                is_good_enough |= is_better && next.is_thorough && next.look.oddness < STILL_ODD;
+                if is_better && is_layer && next.doubt == 0 {
+                    widest = widest.min(Tier::Usual);
+                }
+                if is_credible {
+                    self.found.push(next);
+                }
+            }
+            if is_done || is_good_enough && tier >= Tier::Usual {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn explore_below(&mut self, draft: &Draft, is_better: bool, widest: Tier) -> bool {
+        let widest = match draft.steps.len() {
+            1 if is_better && draft.is_thorough && draft.look.oddness >= VERY_ODD => widest,
+            ..3 => widest.min(Tier::Usual),
+            _ => widest.min(Tier::Utf8),
+        };
+        let odd = if draft.is_thorough { STILL_ODD } else { ODD };
+        draft.look.oddness >= odd && draft.steps.len() < LAYERS && self.explore(draft, widest)
+    }
+
+    /// Tries each usual legacy step as an outer layer, though it turns one noise into another.
+    /// Below the first, it tries only the `same` step again.
+    fn explore_blindly(&mut self, draft: &Draft, same: Option<Step>) -> bool {
+        let mut steps = Vec::from_iter(same);
+        for tier in [Tier::Suspected, Tier::Usual].into_iter().filter(|_| same.is_none()) {
+            self.steps.visit(tier, |from, written| {
+                steps.extend(written.iter().map(|&to| Step { from, to }));
+                ControlFlow::Continue(())
+            });
+        }
+        let mut is_done = false;
+        for step in steps {
+            if let Some(mut next) = self.bench.force(draft, step, self.steps.cost(step) + bits(6)) {
+                next.price += innocence::of(&draft.cells, &self.bench.undone, step);
+                is_done |= self.explore(&next, Tier::Usual)
+                    || same.is_none() && self.explore_blindly(&next, Some(step));
+            }
+        }
+        is_done
+    }
+
+    fn judge(&mut self, line: &str, root: &Draft) -> Verdict {
+        if !self.found.is_empty() && signs::has_mangled_replacements(line) {
+            self.found.retain(|it| it.steps.len() == 1 && it.is_sound() && it.recovered() >= 2);
+        } else if !self.found.is_empty() && root.cells.iter().any(|cell| cell.is_lost()) {
+            // The remains of destroyed text are noise, of which some step will make a character or two.
+            self.found.retain(|it| {
+                it.look.oddness < VERY_ODD
+                    || it.explains_losses()
+                    || it.recovered() >= 4 && it.look.fresh_excess <= 0
+            });
+        }
+        self.found.sort_by_key(Draft::total);
+        // A glance is enough to know that a sound repair is better. The margin is in its price.
+        let needs_look =
+            root.look.is_glance() && self.found.first().is_some_and(|it| !it.is_sound());
+        let as_it_stands =
+            if needs_look { Look::of(&root.cells, Encoding::UTF_8).cost } else { root.look.cost };
+        let least = self.found.first().map_or(as_it_stands, Draft::total).min(as_it_stands);
+
+        let mut fixes: Vec<Fix> = Vec::new();
+        for draft in self.found.drain(..).take_while(|it| it.total() < least + CLOSE) {
+            let gain = as_it_stands - draft.total();
+            let fix = Fix::new(draft, gain);
+            if fix.text != line && fixes.iter().all(|known| known.text != fix.text) {
+                fixes.push(fix);
+            }
+        }
+        let fix = fixes.first().is_some_and(|fix| fix.gain > 0).then(|| fixes.remove(0));
+        fixes.shrink_to_fit();
+        let is_doubtful = fix.is_none() && root.look.oddness >= VERY_ODD;
+        let is_stuck = is_doubtful && (self.steps.are_named() || signs::is_surely_garbled(line));
+        Verdict { fix, rivals: fixes, is_doubtful, is_stuck }
+    }
+}

@@ -1,0 +1,146 @@
+//! The plugin, as the shim sees it.
+
+use std::sync::Arc;
+
+use napi::bindgen_prelude::{PromiseRaw, Uint8ArraySlice, Unknown};
+use napi::{Env, Error, Result};
+use napi_derive::napi;
+use serde_json::{Value, json};
+
+use super::dsh::{Call, Dsh, Services};
+use super::values::{Incoming, Outgoing};
+use winshell_core::tools::config::Config;
+use winshell_core::tools::fields::Invalid;
+use winshell_core::tools::{self, Tool, builtin, cards, host};
+
+/// Rendering needs only to know that a longer string is not empty, and to leave it out of a quote.
+const RENDERED_STRING_LIMIT: usize = 16 * 1024;
+
+#[napi]
+pub struct Plugin(Arc<tools::Plugin>);
+
+/// The issues with a config, in Standard Schema's form.
+#[napi(catch_unwind)]
+fn config_issues(config: Unknown<'_>) -> Result<Vec<Value>> {
+    let issue =
+        |invalid: Invalid| json!({ "message": invalid.to_string(), "path": [invalid.field] });
+    Ok(Config::parse(whole(config)?.into_json()).err().map(issue).into_iter().collect())
+}
+
+#[napi]
+impl Plugin {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: Unknown<'_>) -> Result<Self> {
+        let config = Config::parse(whole(config)?.into_json()).map_err(thrown)?;
+        Ok(Self(Arc::new(tools::Plugin::new(config, None))))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn manifest(&self) -> Value {
+        self.0.manifest()
+    }
+
+    #[napi]
+    pub fn new_call(&self) -> Call {
+        Call::new(self.0.new_cancel())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn execute<'env>(
+        &self,
+        env: &'env Env,
+        tool: String,
+        arguments: Unknown<'_>,
+        caller: Unknown<'_>,
+        call: &Call,
+        services: Services,
+    ) -> Result<PromiseRaw<'env, Outgoing>> {
+        let tool = named(&tool)?;
+        let (plugin, arguments) = (self.0.clone(), whole(arguments)?);
+        let caller = serde_json::from_value(whole(caller)?.into_json()).map_err(|error| {
+            thrown(format_args!(
+                "dsh's sandbox policy is not understood ({error}). Update dsh-winshell."
+            ))
+        })?;
+        let dsh = Dsh { services, call: call.clone() };
+        env.spawn_future(async move {
+            let call = host::Call { host: &dsh, caller, cancel: dsh.call.cancel.clone() };
+            let result = match plugin.execute(tool, &call, arguments.into_json()).await {
+                Err(tools::Error::Cancelled) => tools::Plugin::blank(tool),
+                result => result,
+            };
+            result.map(Outgoing::from).map_err(thrown)
+        })
+    }
+
+    /// The right text of a read from a built-in shell, or null to leave it as it is.
+    #[napi(catch_unwind)]
+    pub fn reread(&self, bytes: Uint8ArraySlice<'_>, window: Value) -> Result<Value> {
+        let read =
+            builtin::reread(&bytes, &serde_json::from_value(window)?, self.0.config.code_pages);
+        Ok(serde_json::to_value(read)?)
+    }
+
+    #[napi]
+    pub async fn forget_agent(&self, agent: String) {
+        self.0.forget_agent(&agent).await;
+    }
+
+    #[napi]
+    pub async fn unload(&self) {
+        self.0.unload().await;
+    }
+}
+
+#[napi(catch_unwind)]
+fn render(tool: String, value: Unknown<'_>) -> Result<Value> {
+    let tool = named(&tool)?;
+    let blocks = tool.render(&abridged(value)?).map_err(thrown)?;
+    Ok(serde_json::to_value(blocks)?)
+}
+
+#[napi(catch_unwind)]
+fn is_concurrency_safe(tool: String, arguments: Unknown<'_>) -> Result<bool> {
+    let tool = named(&tool)?;
+    Ok(tool.is_concurrency_safe(&abridged(arguments)?))
+}
+
+#[napi(catch_unwind)]
+fn present_call(tool: String, arguments: Unknown<'_>) -> Result<Value> {
+    let tool = named(&tool)?;
+    let arguments =
+        if tool == Tool::EncodingDecode { Value::Null } else { whole(arguments)?.into_json() };
+    Ok(cards::call(tool, &arguments))
+}
+
+#[napi(catch_unwind)]
+fn present_result(tool: String, text: String, is_error: bool) -> Result<Value> {
+    let tool = named(&tool)?;
+    Ok(cards::result(tool, &text, is_error))
+}
+
+#[napi(catch_unwind)]
+fn hinted(
+    tool: String,
+    arguments: Unknown<'_>,
+    text: String,
+    is_error: bool,
+) -> Result<Option<String>> {
+    Ok(builtin::hinted(&tool, &abridged(arguments)?, &text, is_error))
+}
+
+fn whole(value: Unknown<'_>) -> Result<Incoming> {
+    Incoming::read(value, usize::MAX)
+}
+
+fn abridged(value: Unknown<'_>) -> Result<Value> {
+    Ok(Incoming::read(value, RENDERED_STRING_LIMIT)?.into_json())
+}
+
+fn thrown(error: impl std::fmt::Display) -> Error {
+    Error::from_reason(error.to_string())
+}
+
+fn named(name: &str) -> Result<Tool> {
+    Tool::ALL.into_iter().find(|tool| tool.name() == name).ok_or_else(|| thrown("no such tool"))
+}
