@@ -4,14 +4,22 @@ import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
-import { json, text } from 'node:stream/consumers'
-import { host, root } from './tools.js'
+import { text } from 'node:stream/consumers'
+import { startModel } from './scripted-model.js'
+import { host, provided, root } from './tools.js'
 
 const PRELOAD = process.env.WINSHELL_WINE ? [`--import=${new URL('../wine/without-junctions.js', import.meta.url)}`] : []
-const DSH = [process.execPath, ...PRELOAD, join(host, 'node_modules', '@deepseek-ai', 'dsh', 'lib', 'bin.js')]
+const DRIVER = new URL('../host/driver.js', import.meta.url).href
+
+const COMMANDS = {
+  '0.1.0': () => [process.execPath, ...PRELOAD, join(host, 'node_modules', '@deepseek-ai', 'dsh', 'lib', 'bin.js')],
+  '0.2.1': () => [provided('WINSHELL_HOST_EXECUTABLE')],
+}
+
+/** The releases of dsh to run a turn on. 0.2.1 is one executable, which can't be given the preload that Wine needs. */
+export const VERSIONS = process.env.WINSHELL_WINE ? ['0.1.0'] : Object.keys(COMMANDS)
 
 /** Rows that would reach for the network, or spend a step of the script on naming the session. */
 const OFFLINE = ['session-title-llm', 'tool-web', 'web-search-deepseek', 'llm-pi-ai'].map((id) => ({ id, disabled: true }))
@@ -40,26 +48,30 @@ export function succeeded(result) {
 /**
  * A dsh that has never been run.
  *
+ * - `version`: one of `VERSIONS`
+ * - `profile`: `headless`, or `web`
  * - `pnpm`: the folder of the pnpm to use, if not the one on PATH
  * - `env`: more variables
  */
-export function createDsh(t, { pnpm, env: more } = {}) {
+export function createDsh(t, { version = '0.1.0', profile: profileName = 'headless', pnpm, env: more } = {}) {
   const folder = temporaryFolder(t)
   const workspace = join(folder, 'workspace')
-  const profile = join(folder, 'home', 'profiles', 'headless')
+  const profile = join(folder, 'home', 'profiles', profileName)
   mkdirSync(workspace)
   const env = {
     DSH_HOME: join(folder, 'home'),
     DSH_AGENTS_HOME: join(folder, 'agents'),
     DSH_TELEMETRY_DISABLED: '1',
-    PATH: [pnpm, process.env.PATH].filter(Boolean).join(delimiter),
+    PATH: [pnpm, process.env.PATH, version === '0.2.1' && process.env.WINSHELL_BUBBLEWRAP].filter(Boolean).join(delimiter),
     ...more,
   }
-  const run = (args, extra) => execute([...DSH, ...args], { cwd: workspace, env: { ...env, ...extra } })
+  const run = (args, extra) => execute([...COMMANDS[version](), ...args], { cwd: workspace, env: { ...env, ...extra } })
 
   return {
     workspace,
     profile,
+    /** `dsh` with these arguments, and perhaps more variables. */
+    run,
     /** The installed package. */
     installed: join(profile, 'node_modules', 'dsh-winshell'),
 
@@ -73,46 +85,49 @@ export function createDsh(t, { pnpm, env: more } = {}) {
 
     /** `dsh plugin add`, with a store of its own so that no earlier install can help it. */
     add: (...args) =>
-      run(['plugin', '--profile', 'headless', 'add', ...args, `--store-dir=${join(folder, 'store')}`, `--config.cache-dir=${join(folder, 'cache')}`]),
+      run(['plugin', '--profile', profileName, 'add', ...args, `--store-dir=${join(folder, 'store')}`, `--config.cache-dir=${join(folder, 'cache')}`]),
 
-    dumpConfig: () => run(['--profile', 'headless', '--dump-config']),
+    dumpConfig: () => run(['--profile', profileName, '--dump-config']),
 
     /** Sets the plugin's config as a user does, in the profile's patch. JSON is YAML too. */
     configure: (config) => writeFileSync(join(profile, 'cordis.patch.yml'), JSON.stringify([{ id: 'winshell', config }])),
 
     /**
-     * One turn, in which the model makes these `[name, arguments]` calls in order. Resolves to dsh's
-     * result, with the `tools` that the model was offered and the text of the `results` it was sent.
+     * One turn, in which the model follows a script. That is a list of `[name, arguments]` calls, or
+     * of functions from the results so far to such a call. Or it is an async function of `call`:
+     *
+     * - `await call(name, arguments)` gives the text that the model was sent
+     * - `await call.subagent(script)` has a subagent follow another script, and gives that script's value
+     * - `call.seen` is what the latest request held
+     *
+     * `answer` is what the user says to approval requests, or a function of each; `preset` is the
+     * web profile's; `patch` is more rows for the config.
+     *
+     * Resolves to dsh's result, the reasons of what the user was `asked`, and what the last request held:
+     * the names of the `tools`, their `definitions`, the `system` prompt, the `results` of the calls,
+     * and the `notices` that came as the user's messages. What the script throws is thrown.
      */
-    async turn(calls, { mode = 'workspace-write' } = {}) {
-      const patch = join(folder, 'offline.yml')
-      writeFileSync(patch, JSON.stringify(OFFLINE))
-      const model = await scriptedModel(calls)
-      try {
-        const variables = { DEEPSEEK_BASE_URL: model.url, DEEPSEEK_API_KEY: 'scripted', DSH_PERMISSION_MODE: mode }
-        return { ...(await run(['--profile', 'headless', '--patch', patch, 'go'], variables)), ...model.seen }
-      } finally {
-        model.close()
-      }
+    async turn(script, { mode = 'workspace-write', answer, preset, patch = [] } = {}) {
+      const model = await startModel(script, { answer })
+      const web = profileName === 'web' && { prompt: model.prompt, preset }
+      const driver = { id: 'test-driver', name: DRIVER, config: { web, approvalUrl: answer && `${model.url}/approval` } }
+      const rows = join(folder, 'turn.yml')
+      writeFileSync(rows, JSON.stringify([...OFFLINE, ...patch, ...(web || answer ? [{ insert: [driver] }] : [])]))
+      const args = ['--profile', profileName, '--patch', rows, ...(web ? ['--no-open', '--port', '0'] : [model.prompt])]
+      let ending
+      const result = await run(args, { DEEPSEEK_BASE_URL: model.url, DEEPSEEK_API_KEY: 'scripted', DSH_PERMISSION_MODE: mode }).finally(
+        async () => (ending = await model.close()),
+      )
+      if (ending.error) throw ending.error
+      assert.ok(result.code !== 0 || 'value' in ending, `dsh ended before the script did: ${result.output}`)
+      return { ...result, ...model.seen, asked: model.asked }
     },
   }
 }
 
-/** Answers chat completions with the next call that has no result yet, and at last with `done`. */
-async function scriptedModel(calls) {
-  const seen = { tools: [], results: [] }
-  const server = createServer(async (request, response) => {
-    const { tools = [], messages } = await json(request)
-    seen.tools = tools.map((tool) => tool.function.name)
-    seen.results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
-    const [name, args] = calls[seen.results.length] ?? []
-    const call = { index: 0, id: `call-${seen.results.length}`, type: 'function', function: { name, arguments: JSON.stringify(args) } }
-    const choices = name
-      ? [{ delta: { tool_calls: [call] } }, { delta: {}, finish_reason: 'tool_calls' }]
-      : [{ delta: { content: 'done' } }, { delta: {}, finish_reason: 'stop' }]
-    const events = [...choices.map((choice) => JSON.stringify({ choices: [{ index: 0, ...choice }] })), '[DONE]']
-    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.map((event) => `data: ${event}\n\n`).join(''))
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  return { url: `http://127.0.0.1:${server.address().port}/v1`, seen, close: () => server.close() }
+/** As `createDsh`, with the packed plugin installed. */
+export async function installedDsh(t, options) {
+  const dsh = createDsh(t, options)
+  succeeded(await dsh.add(await dsh.pack()))
+  return dsh
 }

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { buildStandIn } from './cargo.js'
 import { Failure, pathWith, root } from './run.js'
-import { host, node, pnpm, pwsh } from './tools.js'
+import { bubblewrap, host, hostExecutable, node, pnpm, pwsh } from './tools.js'
 
 /**
  * Reads `[--debug] [--option=value for node]… [file]…`, or `--exec command…`.
@@ -43,7 +43,9 @@ export function toolEnvironment() {
   return {
     ...quietPowerShell,
     PATH: pathWith(dirname(node()), dirname(pwsh()), pnpm(11)),
+    WINSHELL_BUBBLEWRAP: bubblewrap(),
     WINSHELL_HOST: host(),
+    WINSHELL_HOST_EXECUTABLE: hostExecutable(),
     WINSHELL_PWSH: pwsh(),
     WINSHELL_STAND_IN: buildStandIn(),
   }

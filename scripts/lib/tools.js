@@ -1,6 +1,6 @@
 // The tools that the tests need on any machine, each fetched on first use.
 
-import { copyFileSync, chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { copyFileSync, chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { cached, fingerprint } from './cache.js'
 import { capture, executable, npm, root, run, which } from './run.js'
@@ -8,6 +8,8 @@ import { capture, executable, npm, root, run, which } from './run.js'
 const NODE = '24.16.0'
 const NODE_ON_NPM = '24.24.0'
 const POWERSHELL = '7.6.6'
+const DSH_EXECUTABLE = '0.2.1rc2'
+const BUBBLEWRAP = '0.11.1'
 const PNPM = { 10: '10.34.11', 11: '11.29.2', 12: '12.31.0' }
 
 /**
@@ -115,6 +117,26 @@ export function host(os = process.platform) {
     for (const file of files) copyFileSync(join(source, file), join(cwd, file))
     run([node(), pnpmScript(), 'install', '--frozen-lockfile', '--reporter=append-only', '--loglevel=error', `--os=${os}`], { cwd })
   })
+}
+
+/** A later dsh than npm's, which DeepSeek publishes on PyPI as one executable. */
+export function hostExecutable() {
+  const folder = cached(`dsh-executable-${DSH_EXECUTABLE}`, (target) => {
+    const options = ['--quiet', '--no-compile', '--no-deps', '--only-binary=:all:', `--target=${target}`]
+    const python = process.platform === 'win32' ? 'python' : 'python3'
+    run([python, '-m', 'pip', 'install', ...options, `deepseek-harness-runtime-bin==${DSH_EXECUTABLE}`], { env: { PIP_ROOT_USER_ACTION: 'ignore' } })
+  })
+  const runtime = join(folder, 'deepseek_harness_runtime', 'runtime')
+  return join(runtime, String(readdirSync(runtime).find((file) => /^deepseek-harness-.*64(\.exe)?$/.test(file))))
+}
+
+/**
+ * The folder of the sandbox that dsh's executable needs on Linux, where it can't start the one that it carries.
+ * Without micromamba it must be installed already.
+ */
+export function bubblewrap() {
+  if (process.platform !== 'linux' || which('bwrap') || !which('micromamba')) return undefined
+  return join(condaPackage('bubblewrap', BUBBLEWRAP), 'bin')
 }
 
 /** Installs the checkout's own development dependencies, if its lockfile has changed. */
