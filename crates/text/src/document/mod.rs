@@ -1,0 +1,1 @@
+//! A file's bytes with their encoding, BOM and line ends.
