@@ -57,56 +57,11 @@ pub enum Command {
         #[arg(required = true)]
         hex: Vec<String>,
     },
-    /// List the devices of the UU Remote account
-    Devices {},
-    /// Run a command on a device
-    Exec {
-        /// A device's name or id, or a unique part of one
-        target: String,
-        #[arg(required = true)]
-        #[serde(serialize_with = "joined")]
-        command: Vec<String>,
-        /// powershell or cmd [default: powershell]
-        #[arg(long)]
-        shell: Option<String>,
-        /// The directory on the device to run it in
-        #[arg(long)]
-        workdir: Option<String>,
-        /// Stop it after this long [default: 120000]
-        #[arg(long)]
-        timeout_ms: Option<String>,
-    },
-    /// Copy a file to a device
-    Upload {
-        target: String,
-        local_path: String,
-        remote_path: String,
-        #[command(flatten)]
-        #[serde(flatten)]
-        options: Transfer,
-    },
-    /// Copy a file from a device
-    Download {
-        target: String,
-        remote_path: String,
-        local_path: String,
-        #[command(flatten)]
-        #[serde(flatten)]
-        options: Transfer,
-    },
+    #[command(flatten)]
+    Remote(super::remote::Command),
     /// Check this PC's set-up, and with --device a remote PC
     #[serde(skip)]
     Doctor(Doctor),
-}
-
-#[derive(Args, Serialize)]
-pub struct Transfer {
-    /// Replace an existing file
-    #[arg(long)]
-    overwrite: bool,
-    /// Stop after this long; the same command resumes
-    #[arg(long, default_value = "86400000")]
-    timeout_ms: String,
 }
 
 #[derive(Args)]
@@ -122,6 +77,6 @@ pub struct Doctor {
     pub replay: Option<PathBuf>,
 }
 
-fn joined<S: serde::Serializer>(words: &[String], out: S) -> Result<S::Ok, S::Error> {
+pub fn joined<S: serde::Serializer>(words: &[String], out: S) -> Result<S::Ok, S::Error> {
     out.serialize_str(&words.join(" "))
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod doctor;
+mod remote;
 mod standalone;
 
 use clap::Parser;
@@ -76,20 +77,14 @@ pub fn run(arguments: Vec<String>, interrupt: &CancellationToken) -> BoxFuture<'
 async fn perform(arguments: Arguments, interrupt: &CancellationToken) -> Result<Report> {
     let Arguments { command, cli_path, .. } = arguments;
     let setup = Setup { cli_path, interrupt };
-    let (tool, action) = match &command {
-        Command::Detect { hex } => return detect(&hex.join(" ")),
-        Command::Doctor(options) => return doctor::run(options, &setup).await,
-        Command::Run { .. } => (Tool::EncodingRun, None),
-        Command::DecodeText { .. } => (Tool::EncodingDecode, None),
-        Command::Devices {} => (Tool::UuycTerminal, Some("list_devices")),
-        Command::Exec { .. } => (Tool::UuycTerminal, Some("exec")),
-        Command::Upload { .. } => (Tool::UuycTerminal, Some("upload")),
-        Command::Download { .. } => (Tool::UuycTerminal, Some("download")),
-    };
-    let mut arguments = json!(command);
-    arguments["action"] = action.into();
     let runner = setup.runner(None)?;
-    let report = runner.call(tool, arguments).await;
+    let report = match &command {
+        Command::Detect { hex } => detect(&hex.join(" ")),
+        Command::Doctor(options) => doctor::run(options, &setup).await,
+        Command::Run { .. } => runner.call(Tool::EncodingRun, json!(command)).await,
+        Command::DecodeText { .. } => runner.call(Tool::EncodingDecode, json!(command)).await,
+        Command::Remote(command) => remote::run(command, &runner).await,
+    };
     runner.plugin.unload().await;
     report
 }

@@ -112,11 +112,16 @@ impl Fields {
     }
 
     pub fn flag(&mut self, name: &'static str) -> Checked<bool> {
+        Ok(self.optional_flag(name)?.unwrap_or(false))
+    }
+
+    pub fn optional_flag(&mut self, name: &'static str) -> Checked<Option<bool>> {
         match self.value(name)? {
-            None => Ok(false),
-            Some(Value::Bool(flag)) => Ok(flag),
+            None => Ok(None),
+            Some(Value::Bool(flag)) => Ok(Some(flag)),
             Some(other) => {
                 (other.as_str().and_then(|text| text.trim().to_lowercase().parse().ok()))
+                    .map(Some)
                     .ok_or_else(|| Invalid::expected(name, "true or false", &other))
             }
         }
