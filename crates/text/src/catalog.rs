@@ -34,7 +34,7 @@ macro_rules! catalog {
 
         impl Encoding {
             $(pub const $id: Self = Self(Index::$id as u8);)*
-            pub(super) const ALL: &[Self] = &[$(Self::$id),*];
+            pub const ALL: &[Self] = &[$(Self::$id),*];
         }
 
         static ENTRIES: [Entry; Encoding::COUNT] =

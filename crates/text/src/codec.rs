@@ -124,7 +124,7 @@ fn read_utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> (Read, usize) {
 }
 
 impl Encoding {
-    pub(super) fn is_unicode(self) -> bool {
+    pub fn is_unicode(self) -> bool {
         self <= Self::UTF_32BE
     }
 
@@ -137,7 +137,7 @@ impl Encoding {
     }
 
     /// The byte order mark, which only the forms of Unicode have.
-    pub(super) fn bom(self) -> Option<&'static [u8]> {
+    pub fn bom(self) -> Option<&'static [u8]> {
         match self {
             Self::UTF_8 => Some(b"\xef\xbb\xbf"),
             Self::UTF_16LE => Some(b"\xff\xfe"),
@@ -163,6 +163,16 @@ impl Encoding {
         };
         let (back, lossy) = self.decode(&bytes);
         (!lossy && back == text).then_some(bytes)
+    }
+
+    /// The first character of `text` that [`Self::encode`] cannot write.
+    pub fn first_lacking(self, text: &str) -> Option<char> {
+        text.chars().find(|c| self.encode(c.encode_utf8(&mut [0; 4])).is_none())
+    }
+
+    /// Appends the text of `bytes`, and tells whether any of them became U+FFFD. A BOM is text.
+    pub fn decode_into(self, bytes: &[u8], text: &mut String) -> bool {
+        text.append(self, bytes)
     }
 
     /// The text of `bytes` by the codec alone, and whether any of them became U+FFFD.
