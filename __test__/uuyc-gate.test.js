@@ -28,7 +28,7 @@ test('read-only asks every time, even for a trusted device; listing never asks',
 
 test('no answer means no, and the refusal names trustedDevices', async (t) => {
   const { host, standIn, uuyc } = await startRemoteHost(t, { mode: 'workspace-write' })
-  assert.match((await uuyc('exec', { command: '1' })).text, /^Error: .*nobody answered.*trustedDevices/)
+  assert.match((await uuyc('exec', { command: '1' })).text, /^Error: .*nobody could be asked.*trustedDevices: \[aeawk3m7q2x5b4cd]/)
   host.answer = 'rejected'
   assert.match((await uuyc('open_session')).text, /^Error: .*rejected/)
   assert.deepEqual(terminalCalls(standIn), [])
@@ -40,6 +40,13 @@ test('trust goes by id, or by a whole name that only one device has', async (t) 
   const { uuyc } = await startRemoteHost(t, { mode: 'workspace-write', config, standIn: { devices: [devices.desktop, devices.server, devices.laptop, twin] } })
   const refused = async ({ id }) => (await uuyc('disconnect', { target: id })).isError
   assert.deepEqual([await refused(devices.desktop), await refused(devices.server), await refused(devices.laptop)], [true, false, true])
+})
+
+test('a trustedDevices entry that trusts nothing is named, with the line that would work', async (t) => {
+  const { uuyc } = await startRemoteHost(t, { mode: 'workspace-write', config: { trustedDevices: ['书房', 'Build-Server'] } })
+  const { text } = await uuyc('disconnect')
+  assert.match(text, new RegExp(`entry "书房" is no device's whole name or id.*trustedDevices: \\[${devices.desktop.id}]`))
+  assert.doesNotMatch(text, /Build-Server/)
 })
 
 test("a session is its agent's alone", async (t) => {

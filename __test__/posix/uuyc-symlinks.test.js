@@ -14,5 +14,5 @@ test('a link in the workspace leads neither a download nor an upload out of it',
     assert.equal((await uuyc('download', { local_path, remote_path: 'remote', overwrite: true })).isError, true, local_path)
   }
   assert.deepEqual([readdirSync(host.outside).toSorted(), readFileSync(join(host.outside, 'private'), 'utf8')], [['private', 'workspace'], 'private'])
-  assert.match((await uuyc('upload', { local_path: 'file', remote_path: 'copy' })).text, /nobody answered/)
+  assert.match((await uuyc('upload', { local_path: 'file', remote_path: 'copy' })).text, /nobody could be asked/)
 })

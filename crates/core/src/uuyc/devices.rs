@@ -14,6 +14,19 @@ use super::{Cause, Failure, discovery};
 
 pub const LIST_TTL: Duration = Duration::from_mins(1);
 const WINDOWS: i64 = 1;
+/// Ids are random letters and digits, so a short name would be part of one by chance.
+const SHORTEST_ID_PART: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Windows,
+    MacOs,
+    Linux,
+    /// A phone or tablet, which has no terminal.
+    Mobile,
+    /// The older dialect gives a number, and only that of Windows is published.
+    Unknown,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Device {
@@ -23,11 +36,11 @@ pub struct Device {
     pub name: String,
     #[serde(rename = "isOnline")]
     pub online: bool,
-    /// 1 is Windows; 0 is unknown, or named in `system`.
+    /// 1 is Windows; 0 is unknown, or named in `platform_name`.
     pub platform: i64,
     /// The newer dialect names the platform.
     #[serde(skip)]
-    pub system: Option<String>,
+    pub platform_name: Option<String>,
 }
 
 impl Device {
@@ -41,17 +54,25 @@ impl Device {
             name: json["deviceName"].as_str().unwrap_or(id).replace(char::is_control, " "),
             online: json["isOnline"] == true,
             platform: json["platform"].as_i64().unwrap_or(if is_windows { WINDOWS } else { 0 }),
-            system: system.filter(|name| !name.is_empty()).map(String::from),
+            platform_name: system.filter(|name| !name.is_empty()).map(String::from),
         })
     }
 
-    /// The platform's name, if it is known not to be Windows.
-    pub fn foreign_system(&self) -> Option<String> {
+    pub fn system(&self) -> System {
+        let name = self.platform_name.as_deref().unwrap_or_default().to_lowercase();
+        let is_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
         match self.platform {
-            WINDOWS => None,
-            0 => self.system.clone(),
-            number => Some(format!("platform {number}")),
+            WINDOWS => System::Windows,
+            _ if is_any(&["mac", "darwin", "osx"]) => System::MacOs,
+            _ if is_any(&["linux"]) => System::Linux,
+            _ if is_any(&["android", "ios", "ipad", "harmony"]) => System::Mobile,
+            _ => System::Unknown,
         }
+    }
+
+    /// Whether the list gives it a platform, and not that of Windows.
+    pub fn is_listed_as_other_than_windows(&self) -> bool {
+        self.platform != WINDOWS && (self.platform != 0 || self.platform_name.is_some())
     }
 }
 
@@ -74,9 +95,22 @@ pub fn exact_matches<'a>(devices: &'a [Device], target: &str) -> Vec<&'a Device>
 pub fn matches<'a>(devices: &'a [Device], target: &str) -> Vec<&'a Device> {
     let exact = exact_matches(devices, target);
     let part = target.trim().to_lowercase();
-    let has_part = |text: &str| text.to_lowercase().contains(&part);
-    let partial = devices.iter().filter(|device| has_part(&device.name) || has_part(&device.id));
+    let partial = devices.iter().filter(|device| {
+        is_part_of_name(&part, &device.name.to_lowercase())
+            || part.len() >= SHORTEST_ID_PART && device.id.to_lowercase().contains(&part)
+    });
     if exact.is_empty() { partial.collect() } else { exact }
+}
+
+/// A number counts only as a whole: `build-1` is no part of `build-10` or `build-1b`.
+fn is_part_of_name(part: &str, name: &str) -> bool {
+    name.match_indices(part).any(|(start, _)| {
+        let (before, after) = (&name[..start], &name[start + part.len()..]);
+        let cuts_start = part.starts_with(char::is_numeric) && before.ends_with(char::is_numeric);
+        let cuts_end = part.ends_with(char::is_numeric)
+            && after.starts_with(|next: char| next.is_numeric() || next.is_ascii_alphabetic());
+        !cuts_start && !cuts_end
+    })
 }
 
 /// The CLI and the devices that it listed.
@@ -120,9 +154,18 @@ impl Directory {
 
     /// A list no older than `max_age`.
     pub async fn listing(&self, max_age: Duration) -> Result<Listing, Failure> {
+        self.listing_unless(|at| at.elapsed() >= max_age).await
+    }
+
+    /// A list that arrived after `moment`. Callers that wait side by side share one.
+    pub async fn listing_since(&self, moment: Instant) -> Result<Listing, Failure> {
+        self.listing_unless(|at| at < moment).await
+    }
+
+    async fn listing_unless(&self, is_stale: impl Fn(Instant) -> bool) -> Result<Listing, Failure> {
         let mut known = self.listing.lock().await;
         if let Some((listing, at)) = &*known
-            && at.elapsed() < max_age
+            && !is_stale(*at)
         {
             return Ok(listing.clone());
         }

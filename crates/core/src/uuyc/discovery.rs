@@ -36,7 +36,8 @@ fn within(folder: &Path) -> Option<PathBuf> {
 
 #[cfg(not(windows))]
 fn known_folders() -> Vec<PathBuf> {
-    ["/Applications/UURemote.app/Contents/Helpers", "/usr/local/bin"].map(PathBuf::from).into()
+    let (mac, linux) = ("/Applications/UURemote.app/Contents/Helpers", "/opt/uuyc");
+    [mac, linux, "/usr/local/bin"].map(PathBuf::from).into()
 }
 
 #[cfg(windows)]

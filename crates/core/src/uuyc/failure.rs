@@ -31,7 +31,9 @@ pub enum Cause {
     NoAnswer,
     #[error("UU Remote does not know this device. Call list_devices for the current ids.")]
     NoSuchDevice,
-    #[error("The device is offline. Ask the user to switch it on and start UU Remote there.")]
+    #[error(
+        "The device is offline. If it is restarting, call wait_online; else ask the user to switch it on and start UU Remote there."
+    )]
     Offline,
     #[error(
         "The device's screen is locked and no password is available. Ask the user to unlock it, or to store its Windows password as the credential that passwordEnv names (UUYC_PASSWORD by default)."
@@ -82,7 +84,7 @@ pub enum Cause {
     )]
     Controlled,
     #[error(
-        "The device's system has no terminal that we can use. Choose a device with Windows 10 or later."
+        "The device's system has no terminal that we can use. Choose a device with Windows 10 or later, macOS or Linux."
     )]
     UnsupportedOs,
     #[error("Nobody is logged on to the device. Ask the user to log on to Windows there.")]

@@ -8,11 +8,11 @@ pub mod pty;
 pub mod screen;
 mod unlock;
 
-pub use devices::Device;
+pub use devices::{Device, System};
 pub use failure::{Cause, Failure};
 pub use unlock::{Refusals, Unlock};
 
-/// A shell of a remote PC: the language of a command, or the way into a terminal.
+/// The language of a command on a device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Shell {
     #[default]
@@ -29,12 +29,10 @@ impl Shell {
             Self::Cmd => "cmd",
         }
     }
+}
 
-    #[must_use]
-    pub fn other(self) -> Self {
-        match self {
-            Self::PowerShell => Self::Cmd,
-            Self::Cmd => Self::PowerShell,
-        }
+impl AsRef<str> for Shell {
+    fn as_ref(&self) -> &str {
+        self.name()
     }
 }

@@ -1,120 +1,107 @@
 //! From the name that a model gives to a device that may be used: which one it is, whether the
-//! user allows it, and its password.
+//! config trusts it, and its password.
 
 use std::time::Duration;
 
 use secrecy::SecretString;
 
-use super::gate::{Gate, Request};
 use crate::remote::Target;
 use crate::tools::Result;
 use crate::tools::config::Config;
-use crate::tools::fields::Invalid;
+use crate::tools::fields::{Checked, Invalid};
 use crate::tools::host::Call;
 use crate::uuyc::devices::{self, Directory, LIST_TTL, Listing};
-use crate::uuyc::{Cause, Device, Failure, Refusals, Unlock};
+use crate::uuyc::{Cause, Device, Failure, Refusals, System, Unlock};
 
 /// A device that is missing or offline in an older list may have come up since.
 const RECHECK_AFTER: Duration = Duration::from_secs(5);
 
-pub struct Access {
-    pub directory: Directory,
-    pub gate: Gate,
-    refusals: Refusals,
-}
+pub const NO_DEVICES: &str =
+    "this UU Remote account has no other devices. Ask the user to sign in to it on the other PC.";
 
 /// A device, and the list that it was found in.
 pub struct Resolved {
     pub device: Device,
     pub listing: Listing,
+    /// It was named by a part of its name or id.
+    pub matched_in_part: bool,
 }
 
-impl Access {
-    pub fn new(config: &Config) -> Self {
-        let directory = Directory::new(config.cli_path.clone(), config.control_timeout);
-        Self { directory, gate: Gate::default(), refusals: Refusals::default() }
-    }
-
-    pub async fn resolve(&self, call: &Call<'_>, target: &str) -> Result<Resolved> {
-        let mut listing = call.unless_cancelled(self.directory.listing(LIST_TTL)).await??;
-        if !devices::matches(&listing.devices, target).iter().any(|device| device.online) {
-            listing = call.unless_cancelled(self.directory.listing(RECHECK_AFTER)).await??;
-        }
-        let list = |devices: Vec<&Device>| {
-            devices.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-        };
-        let problem = match devices::matches(&listing.devices, target) {
-            found if found.len() == 1 => return Ok(Resolved { device: found[0].clone(), listing }),
-            found if found.len() > 1 => {
-                format!("{target:?} matches several devices; give one id: {}", list(found))
-            }
-            _ if listing.devices.is_empty() => {
-                format!("{target:?} was not found: {}", super::NO_DEVICES)
-            }
-            _ => format!(
-                "{target:?} was not found; expected one of {}",
-                list(listing.devices.iter().collect())
-            ),
-        };
-        Err(Invalid::new("target", problem).into())
-    }
-
-    pub async fn allow(
-        &self,
-        config: &Config,
-        call: &Call<'_>,
-        resolved: &Resolved,
-        deed: String,
-        always_ask: bool,
-    ) -> Result<()> {
-        let request = Request {
-            device: &resolved.device,
-            trusted: resolved.is_trusted(config),
-            deed,
-            always_ask,
-        };
-        self.gate.pass(call, request).await
-    }
-
-    /// The device with its password, if the gate is open to this caller without asking.
-    pub async fn target_unasked(
-        &self,
-        config: &Config,
-        call: &Call<'_>,
-        resolved: &Resolved,
-    ) -> Result<Target> {
-        if self.gate.is_open(call, &resolved.device, resolved.is_trusted(config)).await {
-            return self.target(config, call, resolved).await;
-        }
-        Ok(resolved.with_unlock(Unlock::default()))
-    }
-
-    /// The device with its password. Only for a caller that the gate has let through.
-    pub async fn target(
-        &self,
-        config: &Config,
-        call: &Call<'_>,
-        resolved: &Resolved,
-    ) -> Result<Target> {
-        let password = call.unless_cancelled(password(config, call, resolved)).await??;
-        let unlock =
-            password.map(|password| Unlock::new(&resolved.device.id, &password, &self.refusals));
-        Ok(resolved.with_unlock(unlock.unwrap_or_default()))
-    }
-}
-
-async fn password(
-    config: &Config,
+/// The devices that `names` mean, or an error in the parameter `field` if any one is unclear.
+pub async fn resolve(
+    directory: &Directory,
     call: &Call<'_>,
-    resolved: &Resolved,
-) -> Result<Option<SecretString>> {
-    let own = config.device_password_env.iter().filter(|(device, _)| resolved.is_named(device));
-    for name in own.map(|(_, name)| name).chain([&config.password_env]) {
-        if let Some(password) = call.host.credential(name.clone()).await? {
-            return Ok(Some(password));
-        }
+    field: &str,
+    names: &[String],
+) -> Result<Vec<Resolved>> {
+    let mut listing = call.unless_cancelled(directory.listing(LIST_TTL)).await??;
+    let is_up = |name: &String| {
+        devices::exact_matches(&listing.devices, name).iter().any(|device| device.online)
+    };
+    if !names.iter().all(is_up) {
+        listing = call.unless_cancelled(directory.listing(RECHECK_AFTER)).await??;
     }
-    Ok(config.password.clone())
+    let mut found: Vec<Resolved> = Vec::new();
+    for name in names {
+        let resolved = find(&listing, field, name)?;
+        if found.iter().any(|earlier| earlier.device.id == resolved.device.id) {
+            let problem = format!("{} is named twice; name each device once", resolved.device);
+            return Err(Invalid::new(field, problem).into());
+        }
+        found.push(resolved);
+    }
+    Ok(found)
+}
+
+fn find(listing: &Listing, field: &str, name: &str) -> Checked<Resolved> {
+    let problem = match devices::matches(&listing.devices, name)[..] {
+        [device] => {
+            let matched_in_part = devices::exact_matches(&listing.devices, name).is_empty();
+            return Ok(Resolved {
+                device: device.clone(),
+                listing: listing.clone(),
+                matched_in_part,
+            });
+        }
+        [] if listing.devices.is_empty() => format!("{name:?} was not found: {NO_DEVICES}"),
+        [] => format!("{name:?} was not found; expected one of {}", list(&*listing.devices)),
+        ref several => {
+            format!(
+                "{name:?} matches several devices; give one id: {}",
+                list(several.iter().copied())
+            )
+        }
+    };
+    Err(Invalid::new(field, problem))
+}
+
+pub fn list<'a>(devices: impl IntoIterator<Item = &'a Device>) -> String {
+    devices.into_iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+/// A sentence for each entry of `trustedDevices` that trusts nothing, with a line that would.
+pub fn idle_trust(config: &Config, devices: &[Device]) -> Vec<String> {
+    let complaint = |entry: &String| {
+        let why = match devices::exact_matches(devices, entry).len() {
+            0 => "is no device's whole name or id",
+            1 => return None,
+            _ => "is the name of several devices",
+        };
+        let remedy = match devices::matches(devices, entry)[..] {
+            [] => format!("The devices are: {}.", list(devices)),
+            ref meant => {
+                format!("For {}, write {}.", list(meant.iter().copied()), trust_line(meant))
+            }
+        };
+        Some(format!("The trustedDevices entry {entry:?} {why}, so it trusts nothing. {remedy}"))
+    };
+    config.trusted_devices.iter().filter_map(complaint).collect()
+}
+
+/// The line of config that trusts these devices.
+pub fn trust_line(devices: &[&Device]) -> String {
+    let ids: Vec<_> = devices.iter().map(|device| &*device.id).collect();
+    format!("`trustedDevices: [{}]`", ids.join(", "))
 }
 
 impl Resolved {
@@ -124,22 +111,43 @@ impl Resolved {
         devices::exact_matches(&self.listing.devices, name) == [&self.device]
     }
 
-    fn is_trusted(&self, config: &Config) -> bool {
+    pub fn is_trusted(&self, config: &Config) -> bool {
         config.trusted_devices.iter().any(|name| self.is_named(name))
     }
 
-    fn with_unlock(&self, unlock: Unlock) -> Target {
-        Target { cli: self.listing.cli.clone(), device: self.device.clone(), unlock }
-    }
-
-    /// Checked before the user is asked anything.
     pub fn has_terminal(&self) -> std::result::Result<(), Failure> {
         self.listing.cli.dialect().has_terminal()?;
-        match self.device.foreign_system() {
-            Some(system) => Err(Cause::UnsupportedOs
-                .saying(format_args!("{} is not Windows but {system}", self.device))),
-            None if !self.device.online => Err(Cause::Offline.saying(&self.device)),
-            None => Ok(()),
+        match self.device.system() {
+            System::Mobile => Err(Cause::UnsupportedOs.saying(&self.device)),
+            _ if !self.device.online => Err(Cause::Offline.saying(&self.device)),
+            _ => Ok(()),
         }
+    }
+
+    pub fn without_password(&self) -> Target {
+        let (cli, device) = (self.listing.cli.clone(), self.device.clone());
+        Target { cli, device, unlock: Unlock::default() }
+    }
+
+    /// Only for a caller that the gate has let through.
+    pub async fn with_password(
+        &self,
+        config: &Config,
+        call: &Call<'_>,
+        refusals: &Refusals,
+    ) -> Result<Target> {
+        let password = call.unless_cancelled(self.password(config, call)).await??;
+        let unlock = password.map(|password| Unlock::new(&self.device.id, &password, refusals));
+        Ok(Target { unlock: unlock.unwrap_or_default(), ..self.without_password() })
+    }
+
+    async fn password(&self, config: &Config, call: &Call<'_>) -> Result<Option<SecretString>> {
+        let own = config.device_password_env.iter().filter(|(device, _)| self.is_named(device));
+        for name in own.map(|(_, name)| name).chain([&config.password_env]) {
+            if let Some(password) = call.host.credential(name.clone()).await? {
+                return Ok(Some(password));
+            }
+        }
+        Ok(config.password.clone())
     }
 }

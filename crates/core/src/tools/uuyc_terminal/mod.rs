@@ -1,19 +1,35 @@
 //! `uuyc_terminal`: devices, commands, sessions and files on the user's other PCs.
+//!
+//! A call is parsed to a `Request`, its devices are resolved, the gate asks the user once, and its
+//! `Task` runs on each device. Each task gives a typed `Report`, which words itself.
 
 mod access;
-mod arguments;
+mod answer;
+mod command;
+mod definition;
+mod devices;
+mod fleet;
 mod gate;
 mod local_file;
-mod outcome;
-mod terminal;
+mod on_device;
+mod request;
+mod sessions;
+mod transfer;
 
-use serde_json::json;
+use futures_util::future::join_all;
+use tokio::time::Instant;
 
-use access::{Access, Resolved};
-use arguments::{Action, Arguments};
-pub use arguments::{definition, is_concurrency_safe};
-pub use outcome::Outcome;
-use terminal::OnDevice;
+use access::Resolved;
+use answer::Answer;
+pub use answer::{blank, render};
+use definition::Action;
+pub use definition::{definition, is_concurrency_safe};
+use devices::{DesktopView, DeviceList};
+use fleet::Fleet;
+use gate::{Gate, Purpose, Reach};
+use on_device::OnDevice;
+use request::{Request, Task};
+use sessions::SessionClosed;
 
 use super::Result;
 use super::config::Config;
@@ -21,14 +37,23 @@ use super::fields::{Fields, Invalid};
 use super::host::Call;
 use crate::remote::{Recorder, Remotes, Session, Settings};
 use crate::uuyc::devices::{Directory, LIST_TTL};
-
-const NO_DEVICES: &str =
-    "this UU Remote account has no other devices. Ask the user to sign in to it on the other PC.";
+use crate::uuyc::{Device, Refusals};
 
 /// What the tool keeps between calls.
 pub struct UuycTerminal {
-    access: Access,
+    directory: Directory,
+    gate: Gate,
+    refusals: Refusals,
     remotes: Remotes,
+}
+
+/// One call of the tool.
+struct Dispatch<'a> {
+    tool: &'a UuycTerminal,
+    config: &'a Config,
+    call: &'a Call<'a>,
+    action: Action,
+    called_at: Instant,
 }
 
 impl UuycTerminal {
@@ -39,11 +64,17 @@ impl UuycTerminal {
             handshake_backoff: config.handshake_backoff,
             recorder,
         });
-        Self { access: Access::new(config), remotes }
+        let directory = Directory::new(config.cli_path.clone(), config.control_timeout);
+        Self { directory, gate: Gate::default(), refusals: Refusals::default(), remotes }
     }
 
     pub fn directory(&self) -> &Directory {
-        &self.access.directory
+        &self.directory
+    }
+
+    /// For the doctor: a sentence for each entry of `trustedDevices` that trusts nothing.
+    pub fn idle_trust(config: &Config, devices: &[Device]) -> Vec<String> {
+        access::idle_trust(config, devices)
     }
 
     pub async fn execute(
@@ -51,113 +82,128 @@ impl UuycTerminal {
         config: &Config,
         call: &Call<'_>,
         fields: Fields,
-    ) -> Result<Outcome> {
-        let arguments = Arguments::parse(fields, config)?;
-        let outcome = match arguments.action {
-            Action::ListDevices => self.list_devices(call).await?,
-            Action::KillSession => self.kill_session(call, &arguments).await?,
-            _ => self.on_device(config, call, &arguments).await?,
-        };
-        Ok(outcome.with("action", arguments.action.name()))
-    }
-
-    async fn list_devices(&self, call: &Call<'_>) -> Result<Outcome> {
-        let devices = call.unless_cancelled(self.directory().listing(LIST_TTL)).await??.devices;
-        let lines = devices.iter().map(|device| {
-            let state = if device.online { "online" } else { "offline" };
-            let system = device.foreign_system().map(|_| ", not Windows").unwrap_or_default();
-            format!("- {device} [{state}{system}]")
-        });
-        let message = if devices.is_empty() {
-            format!("No devices: {NO_DEVICES}")
-        } else {
-            lines.collect::<Vec<_>>().join("\n")
-        };
-        Ok(Outcome::done(message).with("devices", json!(*devices)))
-    }
-
-    /// Needs no consent: it only ends what the caller opened.
-    async fn kill_session(&self, call: &Call<'_>, arguments: &Arguments) -> Result<Outcome> {
-        let Session { id, device, .. } = self.session(call, arguments)?;
-        self.remotes
-            .kill_session(&id, call.agent())
+    ) -> Result<Answer> {
+        let (action, request) = request::parse(fields, config)?;
+        Dispatch { tool: self, config, call, action, called_at: Instant::now() }
+            .serve(request)
             .await
-            .map_err(|error| Invalid::new("session_id", error))?;
-        Ok(Outcome::done(format!("Closed session {id}."))
-            .with("session_id", id)
-            .with("device", json!(device)))
-    }
-
-    async fn on_device(
-        &self,
-        config: &Config,
-        call: &Call<'_>,
-        arguments: &Arguments,
-    ) -> Result<Outcome> {
-        let session = (arguments.action == Action::RunInSession)
-            .then(|| self.session(call, arguments))
-            .transpose()?;
-        let target = match (&session, &arguments.target) {
-            (Some(session), None) => &session.device.id,
-            _ => arguments.target()?,
-        };
-        let resolved = self.access.resolve(call, target).await?;
-        if let Some(Session { device, .. }) =
-            session.as_ref().filter(|session| session.device.id != resolved.device.id)
-        {
-            return Err(Invalid::new(
-                "target",
-                format_args!("the session is on {device}; leave target out"),
-            )
-            .into());
-        }
-        let on_device = OnDevice { tool: self, config, call, arguments, resolved: &resolved };
-        let outcome = match arguments.action {
-            Action::Connect | Action::Disconnect => {
-                self.connection(config, call, arguments.action, &resolved).await?
-            }
-            _ => on_device.perform(session).await?,
-        };
-        Ok(outcome.with("device", json!(resolved.device)))
-    }
-
-    async fn connection(
-        &self,
-        config: &Config,
-        call: &Call<'_>,
-        action: Action,
-        resolved: &Resolved,
-    ) -> Result<Outcome> {
-        let Resolved { device, listing } = resolved;
-        self.access
-            .allow(config, call, resolved, format!("{} its desktop view", action.name()), false)
-            .await?;
-        let outcome = if action == Action::Disconnect {
-            call.unless_cancelled(listing.cli.disconnect(device)).await??;
-            Outcome::done(format!("Disconnected from {device}."))
-        } else if call.unless_cancelled(listing.cli.connect(device)).await?? {
-            Outcome::done(format!("Connected to {device}.")).with("connected", true)
-        } else {
-            let message = format!(
-                "Asked UU Remote to connect to {device}; it has not confirmed yet. Commands don't need to wait for it."
-            );
-            Outcome::done(message).with("connected", false)
-        };
-        self.directory().forget_listing().await;
-        Ok(outcome)
-    }
-
-    fn session(&self, call: &Call<'_>, arguments: &Arguments) -> Result<Session> {
-        let session = self.remotes.session(arguments.session_id()?, call.agent());
-        Ok(session.map_err(|error| Invalid::new("session_id", error))?)
     }
 
     pub async fn forget_agent(&self, agent: &str) {
-        self.access.gate.forget(agent).await;
+        self.gate.forget(agent).await;
         self.remotes.close_owner(agent).await;
     }
 
     pub async fn shutdown(&self) {
         self.remotes.shutdown().await;
+    }
+}
+
+impl Dispatch<'_> {
+    async fn serve(&self, request: Request) -> Result<Answer> {
+        let Self { tool, call, action, .. } = *self;
+        match request {
+            Request::ListDevices => {
+                let listing = call.unless_cancelled(tool.directory.listing(LIST_TTL)).await??;
+                Ok(Answer::new(action, &DeviceList { devices: listing.devices.to_vec() }))
+            }
+            // Needs no consent: it only ends what the caller opened.
+            Request::KillSession { session_id } => {
+                let Session { id, device, .. } = self.session(&session_id)?;
+                let closed = tool.remotes.kill_session(&id, call.agent()).await;
+                closed.map_err(|error| Invalid::new("session_id", error))?;
+                let mut answer = Answer::new(action, &SessionClosed { session_id: id });
+                answer.device = Some(device);
+                Ok(answer)
+            }
+            Request::RunInSession { session_id, target, mut command } => {
+                let session = self.session(&session_id)?;
+                let devices =
+                    self.resolve("target", &[target.unwrap_or(session.device.id.clone())]).await?;
+                if devices[0].device.id != session.device.id {
+                    let problem = format!("the session is on {}; leave target out", session.device);
+                    return Err(Invalid::new("target", problem).into());
+                }
+                command.session = Some(session);
+                Ok(self.perform(&Task::Run(command), &devices, false).await?.remove(0))
+            }
+            Request::OnDevice { target, task } => {
+                let devices = self.resolve("target", &[target]).await?;
+                Ok(self.perform(&task, &devices, false).await?.remove(0))
+            }
+            Request::OnDevices { targets, task } => {
+                let devices = self.resolve("targets", &targets).await?;
+                let results = self.perform(&task, &devices, true).await?;
+                Ok(Answer::new(action, &Fleet { results }))
+            }
+        }
+    }
+
+    async fn resolve(&self, field: &str, names: &[String]) -> Result<Vec<Resolved>> {
+        access::resolve(&self.tool.directory, self.call, field, names).await
+    }
+
+    fn session(&self, id: &str) -> Result<Session> {
+        let session = self.tool.remotes.session(id, self.call.agent());
+        Ok(session.map_err(|error| Invalid::new("session_id", error))?)
+    }
+
+    /// An answer for each device, in their order.
+    async fn perform(
+        &self,
+        task: &Task,
+        devices: &[Resolved],
+        is_one_of_many: bool,
+    ) -> Result<Vec<Answer>> {
+        let Self { tool, config, call, action, called_at } = *self;
+        if let Some(purpose) = self.purpose(task)? {
+            // Nobody is asked about what can't be done anyway.
+            let is_possible = |resolved: &Resolved| {
+                purpose.reach == Reach::DesktopView || resolved.has_terminal().is_ok()
+            };
+            if devices.iter().any(is_possible) {
+                tool.gate.pass(config, call, devices, &purpose).await?;
+            }
+            if self.purpose(task)?.is_none_or(|now| now.english != purpose.english) {
+                let problem = "it changed while the user was asked; try again";
+                return Err(Invalid::new("local_path", problem).into());
+            }
+        }
+        let answers = devices.iter().map(|resolved| async move {
+            OnDevice { tool, config, call, action, called_at, resolved, is_one_of_many }
+                .answer(task)
+                .await
+        });
+        join_all(answers).await.into_iter().collect()
+    }
+
+    /// What the user must allow. `None` for a task that only looks.
+    fn purpose(&self, task: &Task) -> Result<Option<Purpose>> {
+        Ok(Some(match task {
+            Task::WaitOnline { .. } | Task::ListSessions => return Ok(None),
+            Task::Connect => DesktopView::purpose("connect", "连接"),
+            Task::Disconnect => DesktopView::purpose("disconnect", "断开"),
+            Task::Run(command) => command.purpose(self.config.default_shell),
+            Task::OpenSession(open) => open.purpose(self.config.default_shell),
+            Task::Transfer(transfer) => transfer.purpose(self.call)?,
+        }))
+    }
+}
+
+/// Until the callers use `render` and `blank`.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Outcome(serde_json::Value);
+
+impl Outcome {
+    pub fn failed(_: &str) -> Self {
+        Self(blank())
+    }
+
+    pub fn with(self, _: &str, _: &str) -> Self {
+        self
+    }
+
+    pub fn render(&self) -> Vec<super::Block> {
+        render(&self.0).unwrap_or_default()
     }
 }

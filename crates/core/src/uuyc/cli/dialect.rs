@@ -1,7 +1,7 @@
 //! The incompatible command lines that have shipped under the name `uuyc-cli`.
 
 use super::messages;
-use crate::uuyc::{Cause, Failure, Shell};
+use crate::uuyc::{Cause, Failure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -53,12 +53,12 @@ impl Dialect {
         arguments.iter().copied().chain((self == Self::Subcommands).then_some("--json")).collect()
     }
 
-    pub(super) fn open<'a>(self, id: &'a str, shell: Shell, name: &'a str) -> Vec<&'a str> {
+    pub(super) fn open<'a>(self, id: &'a str, shell: &'a str, name: &'a str) -> Vec<&'a str> {
         match self {
             Self::Flags => {
-                vec!["term", "--device-id", id, "--new-session", "--shell", shell.name()]
+                vec!["term", "--device-id", id, "--new-session", "--shell", shell]
             }
-            _ => vec!["term", "-d", id, "new", name, "--shell", shell.name()],
+            _ => vec!["term", "-d", id, "new", name, "--shell", shell],
         }
     }
 

@@ -14,7 +14,7 @@ pub use dialect::Dialect;
 pub use reply::RemoteSession;
 use reply::Reply;
 
-use super::{Cause, Device, Failure, Shell, Unlock};
+use super::{Cause, Device, Failure, Unlock};
 use crate::process::{Child, Event, Spec, Stream};
 
 /// `term` calls connect to the device first, which can take half a minute.
@@ -79,9 +79,15 @@ impl Cli {
         self.control(&self.dialect.json(&["device", "disconnect", &device.id])).await.map(drop)
     }
 
-    /// What to start under a PTY to open a terminal. The older dialect ignores `session_name`.
-    pub fn terminal_command(&self, device_id: &str, shell: Shell, session_name: &str) -> Spec {
-        self.spec(&self.dialect.open(device_id, shell, session_name))
+    /// What to start under a PTY to open a terminal. `shell` is the CLI's word for the way in:
+    /// `powershell`, `cmd`, `zsh` or `bash`. The older dialect ignores `session_name`.
+    pub fn terminal_command(
+        &self,
+        device_id: &str,
+        shell: impl AsRef<str>,
+        session_name: &str,
+    ) -> Spec {
+        self.spec(&self.dialect.open(device_id, shell.as_ref(), session_name))
     }
 
     pub async fn list_sessions(
