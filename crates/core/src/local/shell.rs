@@ -47,7 +47,7 @@ pub enum ShellError {
     )]
     TooLong(usize),
     #[error(transparent)]
-    LineTooLong(#[from] cmd::TooLong),
+    Cmd(#[from] cmd::InvalidCommand),
     #[error("cannot write a temporary batch file: {0}. Join the lines with &, or check TEMP.")]
     BatchFile(#[from] io::Error),
 }
@@ -129,17 +129,14 @@ impl Shell {
         let mut batch_file = None;
         let argv = match self {
             Self::Cmd => {
-                let line =
-                    match cmd::Script::new(command, console.page().and_then(Encoding::for_page))? {
-                        cmd::Script::Line(line) => line,
-                        cmd::Script::Batch(batch) => {
-                            let path = batch_file.insert(write_batch_file(&batch.bytes)?);
-                            env.extend(batch.env);
-                            env.push(("WINSHELL_BATCH".into(), path.to_string_lossy().into()));
-                            "\"%WINSHELL_BATCH%\"".into()
-                        }
-                    };
-                let (argv, variable) = cmd::launch(program, &line);
+                let script =
+                    cmd::Script::new(command, console.page().and_then(Encoding::for_page))?;
+                if let Some(bytes) = &script.batch {
+                    let path = batch_file.insert(write_batch_file(bytes)?);
+                    env.push((cmd::BATCH_VARIABLE.into(), path.to_string_lossy().into()));
+                }
+                env.extend(script.env);
+                let (argv, variable) = cmd::launch(program, &script.line);
                 env.push(variable);
                 argv
             }

@@ -1,69 +1,22 @@
-//! Carries text to cmd.exe unchanged, although whoever starts it quotes each argument by the C
-//! runtime's rules, which cmd does not undo.
-//!
-//! The text travels in a variable. An outer cmd with delayed expansion on substitutes it after
-//! parsing its own line, so none of its characters is interpreted, and starts the inner cmd with
-//! exactly `/d /s /c "<text>"`. See Microsoft's reference for `cmd` (`/s`, `/v`).
+//! Writes a command of several lines as a batch file.
 
 use std::fmt::Write;
 
 use winshell_text::Encoding;
 
-/// Holds the quoted line for the outer cmd.
-pub const LINE_VARIABLE: &str = "WINSHELL_LINE";
-
-/// cmd takes 8,191 characters a line, of which its own path and switches use some.
-pub const LINE_LIMIT: usize = 8100;
-
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "invalid command: expected at most {LINE_LIMIT} characters a line for cmd, got {0}. \
-     Split the line, or use shell \"powershell\"."
-)]
-pub struct TooLong(usize);
-
-/// How cmd must be given a command.
-#[derive(Debug, PartialEq)]
-pub enum Script {
-    /// Behaves as under `cmd /d /s /c`.
-    Line(String),
-    Batch(Batch),
-}
-
 /// A batch file, and the variables that it must be run with.
-#[derive(Debug, Default, PartialEq)]
 pub struct Batch {
     pub bytes: Vec<u8>,
     pub env: Vec<(String, String)>,
-}
-
-impl Script {
-    /// `console` is the page in which cmd will read a batch file.
-    pub fn new(command: &str, console: Option<Encoding>) -> Result<Self, TooLong> {
-        let lines: Vec<&str> = command.trim_matches(['\r', '\n']).lines().collect();
-        let longest = lines.iter().map(|line| line.encode_utf16().count()).max().unwrap_or(0);
-        match lines[..] {
-            _ if longest > LINE_LIMIT => Err(TooLong(longest)),
-            [line] => Ok(Self::Line(line.to_owned())),
-            _ => Ok(Self::Batch(Batch::new(&lines, console))),
-        }
-    }
-}
-
-/// The argv that runs one line under the cmd at `program`, and the variable that it needs.
-pub fn launch(program: &str, line: &str) -> (Vec<String>, (String, String)) {
-    let text = format!("!{LINE_VARIABLE}!");
-    let argv = [program, "/d", "/v:on", "/c", program, "/d", "/s", "/c", &text];
-    (argv.map(String::from).into(), (LINE_VARIABLE.into(), format!("\"{line}\"")))
 }
 
 impl Batch {
     /// cmd reads a batch file in the console's page, which may lack a character, or be changed by
     /// the script itself. So text beyond ASCII goes into variables, which cmd holds as Unicode and
     /// substitutes before it parses the line.
-    fn new(lines: &[&str], console: Option<Encoding>) -> Self {
+    pub fn new(text: &str, console: Option<Encoding>) -> Self {
         let mut batch = Self { bytes: b"@echo off\r\n".into(), env: Vec::new() };
-        for line in lines {
+        for line in text.lines() {
             let is_label = line.trim_start().starts_with(':');
             for (piece, is_reference) in pieces(line) {
                 // Labels and the inside of a `%reference%` are read without substitution.
@@ -116,17 +69,10 @@ fn pieces(mut line: &str) -> impl Iterator<Item = (&str, bool)> {
 mod tests {
     use super::*;
 
-    fn batch(command: &str) -> (Vec<u8>, Vec<String>) {
-        let Ok(Script::Batch(batch)) = Script::new(command, Encoding::for_page(936)) else {
-            panic!("expected a batch file")
-        };
+    fn batch(text: &str) -> (Vec<u8>, Vec<String>) {
+        let batch = Batch::new(text, Encoding::for_page(936));
         let body = batch.bytes.strip_prefix(b"@echo off\r\n").unwrap();
         (body.into(), batch.env.into_iter().map(|(_, value)| value).collect())
-    }
-
-    #[test]
-    fn a_final_line_end_does_not_make_a_batch_file() {
-        assert_eq!(Script::new("echo hi\r\n", None).unwrap(), Script::Line("echo hi".into()));
     }
 
     #[test]
@@ -139,11 +85,5 @@ mod tests {
     #[test]
     fn labels_and_names_are_written_in_the_console_page() {
         assert_eq!(batch(":中\necho %中%").0, b":\xD6\xD0\r\necho %\xD6\xD0%\r\n");
-    }
-
-    #[test]
-    fn a_line_past_the_limit_is_refused() {
-        assert!(Script::new(&"x".repeat(LINE_LIMIT), None).is_ok());
-        assert!(Script::new(&"😀".repeat(LINE_LIMIT / 2 + 1), None).is_err());
     }
 }

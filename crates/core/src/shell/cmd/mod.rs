@@ -1,0 +1,90 @@
+//! Carries text to cmd.exe unchanged, on this PC or on a device.
+
+mod batch;
+mod remote;
+
+use winshell_text::Encoding;
+
+use batch::Batch;
+pub use remote::remote_argument;
+
+/// Holds the path of a script's batch file.
+pub const BATCH_VARIABLE: &str = "WINSHELL_BATCH";
+
+/// Holds the quoted line for the outer cmd.
+const LINE_VARIABLE: &str = "WINSHELL_LINE";
+
+/// cmd takes 8,191 characters a line, of which its own path and switches use some.
+const LINE_LIMIT: usize = 8100;
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidCommand {
+    #[error("invalid command: expected no NUL character, which no shell can be given")]
+    Nul,
+    #[error(
+        "invalid command: expected at most {LINE_LIMIT} characters a line for cmd, got {0}. \
+         Split the line, or use shell \"powershell\"."
+    )]
+    TooLong(usize),
+}
+
+/// How cmd must be given a command.
+#[derive(Debug, PartialEq)]
+pub struct Script {
+    /// For `cmd /d /s /c`.
+    pub line: String,
+    /// A file to write first, and to name in [`BATCH_VARIABLE`].
+    pub batch: Option<Vec<u8>>,
+    pub env: Vec<(String, String)>,
+}
+
+impl Script {
+    /// `console` is the page in which cmd will read a batch file.
+    pub fn new(command: &str, console: Option<Encoding>) -> Result<Self, InvalidCommand> {
+        let command = command.trim_matches(['\r', '\n']);
+        let longest = command.lines().map(|line| line.encode_utf16().count()).max().unwrap_or(0);
+        if command.contains('\0') {
+            Err(InvalidCommand::Nul)
+        } else if longest > LINE_LIMIT {
+            Err(InvalidCommand::TooLong(longest))
+        } else if command.contains('\n') {
+            Ok(Self::batch(command, console))
+        } else {
+            Ok(Self { line: command.into(), batch: None, env: Vec::new() })
+        }
+    }
+
+    fn batch(command: &str, console: Option<Encoding>) -> Self {
+        let Batch { bytes, env } = Batch::new(command, console);
+        // Without `call`, cmd's exit code is not always the batch file's.
+        Self { line: format!("call \"%{BATCH_VARIABLE}%\""), batch: Some(bytes), env }
+    }
+}
+
+/// The argv that runs one line under the cmd at `program`, and the variable that it needs.
+///
+/// Whoever starts cmd quotes each argument by the C runtime's rules, which cmd does not undo. So an
+/// outer cmd with delayed expansion on substitutes the line after parsing its own, and starts the
+/// inner cmd with exactly `/d /s /c "<line>"`. See Microsoft's reference for `cmd` (`/s`, `/v`).
+pub fn launch(program: &str, line: &str) -> (Vec<String>, (String, String)) {
+    let text = format!("!{LINE_VARIABLE}!");
+    let argv = [program, "/d", "/v:on", "/c", program, "/d", "/s", "/c", &text];
+    (argv.map(String::from).into(), (LINE_VARIABLE.into(), format!("\"{line}\"")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_final_line_end_does_not_make_a_batch_file() {
+        let script = Script::new("echo hi\r\n", None).unwrap();
+        assert_eq!((&*script.line, script.batch), ("echo hi", None));
+    }
+
+    #[test]
+    fn a_line_past_the_limit_is_refused() {
+        assert!(Script::new(&"x".repeat(LINE_LIMIT), None).is_ok());
+        assert!(Script::new(&"😀".repeat(LINE_LIMIT / 2 + 1), None).is_err());
+    }
+}
