@@ -20,6 +20,11 @@ export const devices = {
   mac: { id: 'aeawc6u1g5l9d3ik', name: 'MacBook', online: true, platform: 'macOS' },
 }
 
+/** That many online Windows devices, named `PC-1` and so on. */
+export function manyDevices(count) {
+  return Array.from({ length: count }, (_, index) => ({ id: `aeaw${String(index + 1).padStart(12, '0')}`, name: `PC-${index + 1}` }))
+}
+
 /** What each dialect is known to do with no fault switched on. */
 const dialects = {
   A: { link: { columns: 120, rows: 39 }, faults: { staleRows: true, bom: true } },
@@ -31,6 +36,12 @@ function required(variable) {
   const path = process.env[variable]
   if (!path) throw new Error(`${variable} is not set: run the tests with \`npm test\``)
   return path
+}
+
+/** On Windows that is 5.1, as on a real device. Under Wine, PowerShell 7 has taken its place. */
+function devicePowerShell() {
+  if (process.platform !== 'win32') return required('WINSHELL_PWSH')
+  return join(required('SystemRoot'), 'System32', 'WindowsPowerShell', 'v1.0', 'powershell.exe')
 }
 
 function merge(settings, { link, faults, device, ...rest }) {
@@ -99,7 +110,7 @@ export async function createStandIn(options = {}) {
   const { dialect = 'B' } = options
   const defaults = {
     dialect,
-    pwsh: required('WINSHELL_PWSH'),
+    pwsh: devicePowerShell(),
     seed: 1,
     client: 'running',
     devices: Object.values(devices),
@@ -111,10 +122,12 @@ export async function createStandIn(options = {}) {
   const binary = required('WINSHELL_STAND_IN')
   const dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'uuyc-')))
   const cliPath = join(dir, process.platform === 'win32' ? 'uuyc-cli.exe' : 'uuyc-cli')
-  const save = (next) => fs.writeFileSync(join(dir, 'settings.json'), JSON.stringify(next))
   const deviceDir = (id = settings.devices[0].id) => join(dir, 'devices', id)
+  function save(next) {
+    for (const { id } of next.devices) fs.mkdirSync(deviceDir(id), { recursive: true })
+    fs.writeFileSync(join(dir, 'settings.json'), JSON.stringify(next))
+  }
   fs.copyFileSync(binary, cliPath)
-  for (const { id } of settings.devices) fs.mkdirSync(deviceDir(id), { recursive: true })
   save(settings)
 
   const { ask, stop } = startServer(cliPath)
@@ -132,33 +145,51 @@ export async function createStandIn(options = {}) {
     return lines.map((line) => JSON.parse(line)).filter(({ event }) => event === kind)
   }
 
+  async function set(changes) {
+    const next = merge(settings, changes)
+    save(next)
+    await ask('reload').catch((error) => {
+      save(settings)
+      throw error
+    })
+    settings = next
+  }
+
+  const setDevice = (id, changes) => set({ devices: settings.devices.map((each) => (each.id === id ? { ...each, ...changes } : each)) })
+  const cut = ({ device, failure = 'linkLost', kill = false } = {}) => ask('cut', { device, failure, kill })
+
   return {
     cliPath,
     dir,
     deviceDir,
+    /** Where .NET puts it on a Mac or Linux device, and LOCALAPPDATA on a Windows one. */
+    localAppData(id = settings.devices[0].id) {
+      const isWindows = settings.devices.find((each) => each.id === id).platform === 'Windows'
+      return join(deviceDir(id), ...(isWindows ? ['AppData', "Local 张's"] : ['.local', 'share']))
+    },
     dispose,
     get device() {
       return settings.devices[0]
     },
 
-    async set(changes) {
-      const next = merge(settings, changes)
-      save(next)
-      await ask('reload').catch((error) => {
-        save(settings)
-        throw error
-      })
-      settings = next
-    },
+    set,
+    setDevice,
     fail: (failure, { times, shell, command = 'term' } = {}) => ask('fail', { failure, times, shell, command }),
     recover: () => ask('recover'),
-    cut: ({ device, failure = 'linkLost' } = {}) => ask('cut', { device, failure }),
-    displace: ({ device } = {}) => ask('cut', { device, failure: 'displaced' }),
-    stall: ({ device } = {}) => ask('stall', { device, stalled: true }),
-    resume: ({ device } = {}) => ask('stall', { device, stalled: false }),
+    cut,
+    displace: ({ device } = {}) => cut({ device, failure: 'displaced' }),
+    stall: ({ device, outage = false } = {}) => ask('stall', { device, outage }),
+    resume: ({ device } = {}) => ask('resume', { device }),
+    async goOffline({ device = settings.devices[0].id } = {}) {
+      await setDevice(device, { online: false })
+      await cut({ device })
+    },
+    goOnline: ({ device = settings.devices[0].id } = {}) => setDevice(device, { online: true }),
+    restart: ({ device = settings.devices[0].id } = {}) => ask('restart', { device }),
     addSession: ({ device = settings.devices[0].id, name } = {}) => ask('addSession', { device, name }),
 
     calls: () => logged('call'),
+    creations: () => logged('creation'),
     passwords: () => logged('password'),
     typed(session) {
       const packets = logged('typed').filter((packet) => session === undefined || packet.session === session)

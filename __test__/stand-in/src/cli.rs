@@ -8,7 +8,7 @@ use std::{env, fs, process, thread};
 use anyhow::Result;
 
 use crate::console::{self, Console};
-use crate::wire::{self, Address, Input, Invocation, Order};
+use crate::wire::{self, Address, Greeting, Input, Invocation, Order};
 
 /// Writes closer together than this are one burst, unless they keep to the safe rate.
 const BURST_GAP: Duration = Duration::from_millis(4);
@@ -29,7 +29,7 @@ pub fn run(home: &Path, argv: Vec<String>) -> Result<i32> {
         pid: process::id(),
         console: console.is_interactive(),
     };
-    wire::send(&server, &(token, invocation))?;
+    wire::send(&server, &(token, Greeting::Call(invocation)))?;
     for order in wire::messages(&server) {
         match order {
             Order::Stdout(text) => console.stdout(&text)?,

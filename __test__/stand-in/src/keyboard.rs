@@ -54,6 +54,16 @@ impl Keyboard {
         }
     }
 
+    /// What a stall has held back still arrives no faster than the link carries it.
+    pub fn resume(&mut self, settings: &Settings) {
+        let pace = Duration::from_secs(1) / settings.link.input_bytes_per_second.get();
+        let mut earliest = Instant::now();
+        for (due, _) in &mut self.in_flight {
+            *due = earliest.max(*due);
+            earliest = *due + pace;
+        }
+    }
+
     pub fn next_arrival(&self) -> Option<Instant> {
         self.in_flight.front().map(|(due, _)| *due)
     }

@@ -1,12 +1,12 @@
 //! A CLI attached to a session: keys go one way, sampled frames the other, each after a delay.
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use serde_json::json;
 
 use crate::call::{Call, Event, Outcome};
+use crate::downlink::Downlink;
 use crate::keyboard::Keyboard;
 use crate::painter::Painter;
 use crate::session::Session;
@@ -21,8 +21,7 @@ struct Link<'a> {
     session: &'a Session,
     keyboard: Keyboard,
     painter: Painter,
-    /// Frames on their way, and when each arrives.
-    frames: VecDeque<(Instant, String)>,
+    downlink: Downlink,
     next_sample: Instant,
     writes_seen: u64,
     clears_seen: u64,
@@ -40,7 +39,7 @@ pub fn run(call: &Call, session: &Session, early_input: Vec<u8>) -> Outcome {
         session,
         keyboard: Keyboard::new(rng.fork()),
         painter: Painter::new(rng.fork()),
-        frames: VecDeque::new(),
+        downlink: Downlink::new(rng.fork()),
         next_sample: Instant::now(),
         writes_seen: 0,
         clears_seen: 0,
@@ -60,14 +59,19 @@ pub fn run(call: &Call, session: &Session, early_input: Vec<u8>) -> Outcome {
 
 impl Link<'_> {
     fn carry(&mut self) -> Outcome {
-        let mut is_stalled = false;
+        let mut is_stalled = self.call.world.state().outages.contains(&self.session.device);
         loop {
             let patience = if is_stalled { Duration::MAX } else { self.until_next_step() };
             let event = self.call.events.recv_timeout(patience);
             let settings = self.call.world.settings();
             match event {
                 Ok(Event::Input(input)) => self.keyboard.send(&input, &settings),
-                Ok(Event::Stall(stalled)) => is_stalled = stalled,
+                Ok(Event::Stall(true)) => is_stalled = true,
+                Ok(Event::Stall(false)) => {
+                    is_stalled = false;
+                    self.keyboard.resume(&settings);
+                    self.downlink.resume(&settings);
+                }
                 Ok(Event::Cut(Some(failure))) => {
                     self.call.stderr("");
                     return Err(failure);
@@ -78,7 +82,7 @@ impl Link<'_> {
             if !is_stalled {
                 self.step(&settings);
             }
-            if let Some(code) = self.exit_code.filter(|_| self.frames.is_empty()) {
+            if let Some(code) = self.exit_code.filter(|_| self.downlink.next_arrival().is_none()) {
                 return Ok(if self.call.dialect() == Dialect::B { code } else { 0 });
             }
         }
@@ -87,7 +91,7 @@ impl Link<'_> {
     fn until_next_step(&self) -> Duration {
         let now = Instant::now();
         let key = self.keyboard.next_arrival().map(|due| due.max(now + PACKET_GAP));
-        let frame = self.frames.front().map(|(due, _)| *due);
+        let frame = self.downlink.next_arrival();
         [key, frame].into_iter().flatten().fold(self.next_sample, Instant::min) - now
     }
 
@@ -102,21 +106,15 @@ impl Link<'_> {
             let _ = self.session.keys.send(keys);
         }
         if now >= self.next_sample {
-            let link = &settings.link;
-            let frame = self.sample(settings);
-            let size = u32::try_from(frame.len()).unwrap_or(u32::MAX);
-            let sending = link
-                .output_bytes_per_second
-                .map_or(Duration::ZERO, |rate| Duration::from_secs(size.into()) / rate.get());
-            let interval = Duration::from_secs(1) / link.frames_per_second.get();
-            self.next_sample = (self.next_sample + interval).max(now + sending.max(interval / 2));
-            if !frame.is_empty() {
-                let due = now + sending + Duration::from_millis(link.round_trip_ms) / 2;
-                self.frames.push_back((due, frame));
+            let interval = Duration::from_secs(1) / settings.link.frames_per_second.get();
+            self.next_sample = (self.next_sample + interval).max(now + interval / 2);
+            if self.downlink.has_room() {
+                let frame = self.sample(settings);
+                self.downlink.send(&frame, settings);
             }
         }
-        while let Some((_, frame)) = self.frames.pop_front_if(|(due, _)| *due <= now) {
-            self.call.order(&Order::Stdout(frame));
+        while let Some(piece) = self.downlink.arrived(now) {
+            self.call.order(&Order::Stdout(piece));
         }
     }
 

@@ -7,10 +7,13 @@ mod call;
 mod cli;
 mod commands;
 mod console;
+mod device;
+mod downlink;
 mod failure;
 mod keyboard;
 mod link;
 mod painter;
+mod powershell;
 mod processes;
 mod server;
 mod session;
@@ -20,6 +23,7 @@ mod term;
 #[cfg(windows)]
 mod wine;
 mod wire;
+mod wmi;
 mod world;
 
 use std::{env, process};
@@ -33,8 +37,11 @@ fn main() -> Result<()> {
     let home = exe.parent().context("the binary has no folder")?;
     let args: Vec<String> = env::args().skip(1).collect();
     let name = exe.file_stem().and_then(|name| name.to_str());
+    if matches!(name, Some("powershell" | "cmd")) {
+        shells::enter();
+    }
     let code = match (name, args.first().map(String::as_str)) {
-        (Some("powershell"), _) => shells::powershell(&args)?,
+        (Some("powershell"), _) => powershell::run(&args)?,
         (Some("cmd"), _) => shells::cmd()?,
         (_, Some(server::FLAG)) => server::run(home, args[1..] == ["--remove-folder"])?,
         (_, Some(console::FLAG)) => console::host(&args[1..])?,

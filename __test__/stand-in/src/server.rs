@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 
 use crate::call::{Call, Event};
 use crate::failure::Failure;
-use crate::wire::{self, Address, Invocation, Order};
+use crate::wire::{self, Address, Greeting, Order};
 use crate::world::{ScriptedFailure, World};
-use crate::{commands, processes, shells};
+use crate::{commands, device, processes, wmi};
 
 pub const FLAG: &str = "--stand-in-server";
 
@@ -26,8 +26,10 @@ enum Control {
     Reload {},
     Fail(ScriptedFailure),
     Recover {},
-    Cut { device: Option<String>, failure: Option<Failure> },
-    Stall { device: Option<String>, stalled: bool },
+    Cut { device: Option<String>, failure: Option<Failure>, kill: bool },
+    Stall { device: Option<String>, outage: bool },
+    Resume { device: Option<String> },
+    Restart { device: String },
     AddSession { device: String, name: Option<String> },
     Sessions {},
     Processes {},
@@ -36,7 +38,7 @@ enum Control {
 /// Runs until stdin closes, which it does however the test ends.
 pub fn run(home: &Path, is_temporary: bool) -> Result<i32> {
     let world = Arc::new(World::new(home)?);
-    shells::install(home)?;
+    device::install(home)?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let token = format!("{:x}", RandomState::new().hash_one(home));
     let address = Address { port: listener.local_addr()?.port(), token: token.clone() };
@@ -57,9 +59,7 @@ pub fn run(home: &Path, is_temporary: bool) -> Result<i32> {
     });
     // The lock stays held, so that no session can start behind our back.
     let state = world.state();
-    for session in &state.sessions {
-        session.family.kill();
-    }
+    state.kill_everything(None);
     if is_temporary {
         let _ = fs::remove_dir_all(home);
     }
@@ -71,10 +71,16 @@ fn serve(world: Arc<World>, cli: TcpStream, token: &str) -> Result<()> {
     let mut reader = BufReader::new(cli.try_clone()?);
     let mut first = String::new();
     reader.read_line(&mut first)?;
-    let (given, invocation): (String, Invocation) = serde_json::from_str(&first)?;
+    let (given, greeting): (String, Greeting) = serde_json::from_str(&first)?;
     ensure!(given == token, "wrong token");
     // The file may be half written. Whoever writes it reloads it too, and hears of any error.
     let _ = world.reload();
+    let invocation = match greeting {
+        Greeting::Call(invocation) => invocation,
+        Greeting::CreateProcess(creation) => {
+            return Ok(wire::send(&cli, &wmi::create(&world, &creation)?)?);
+        }
+    };
     world.log("call", serde_json::to_value(&invocation)?);
 
     let (notify, events) = mpsc::channel();
@@ -96,13 +102,28 @@ fn obey(world: &World, line: &str) -> Result<Value> {
         Control::Reload {} => world.reload()?,
         Control::Fail(failure) => world.state().script.push(failure),
         Control::Recover {} => world.state().script.clear(),
-        Control::Cut { device, failure } => {
-            return Ok(world
-                .tell_attached(device.as_deref(), || Event::Cut(failure.clone()))
-                .into());
+        Control::Cut { device, failure, kill } => {
+            let sessions = world.tell_attached(device.as_deref(), || Event::Cut(failure.clone()));
+            for session in sessions.iter().filter(|_| kill) {
+                session.kill();
+            }
+            return Ok(sessions.len().into());
         }
-        Control::Stall { device, stalled } => {
-            return Ok(world.tell_attached(device.as_deref(), || Event::Stall(stalled)).into());
+        Control::Stall { device, outage } => {
+            if outage {
+                let all = || world.settings().devices.iter().map(|it| it.id.clone()).collect();
+                let chosen: Vec<_> = device.clone().map_or_else(all, |id| vec![id]);
+                world.state().outages.extend(chosen);
+            }
+            return Ok(world.tell_attached(device.as_deref(), || Event::Stall(true)).len().into());
+        }
+        Control::Resume { device } => {
+            world.state().outages.retain(|id| device.as_ref().is_some_and(|device| id != device));
+            return Ok(world.tell_attached(device.as_deref(), || Event::Stall(false)).len().into());
+        }
+        Control::Restart { device } => {
+            world.tell_attached(Some(&device), || Event::Cut(Some(Failure::LinkLost)));
+            world.state().kill_everything(Some(&device));
         }
         Control::AddSession { device, name } => {
             let settings = world.settings();
@@ -134,12 +155,17 @@ fn describe_sessions(world: &World) -> Value {
 }
 
 fn describe_processes(world: &World) -> Value {
-    let sessions = world.state().sessions.clone();
+    let (sessions, detached) = {
+        let state = world.state();
+        (state.sessions.clone(), state.detached.clone())
+    };
+    let in_terminals = sessions.iter().map(|it| (Some(it.id), &it.device, &it.family));
+    let families = in_terminals.chain(detached.iter().map(|it| (None, &it.device, &it.family)));
     let running = processes::running();
-    let described = sessions.iter().flat_map(|session| {
-        session.family.members(&running).into_iter().map(|process| {
-            let name = process.name().to_string_lossy();
-            json!({ "session": session.id, "pid": process.pid().as_u32(), "name": name })
+    let described = families.flat_map(|(session, device, family)| {
+        family.members(&running).into_iter().map(move |process| {
+            let (pid, name) = (process.pid().as_u32(), process.name().to_string_lossy());
+            json!({ "session": session, "device": device, "pid": pid, "name": name })
         })
     });
     described.collect()

@@ -10,7 +10,7 @@ use portable_pty::{ChildKiller, CommandBuilder, PtySize};
 
 use crate::call::Event;
 use crate::processes::Family;
-use crate::settings::Link;
+use crate::settings::{Device, Link, Platform};
 use crate::world::{self, lock};
 
 /// The last is what `clear` writes on some systems.
@@ -22,6 +22,8 @@ pub struct Session {
     pub shell: String,
     pub created_ms: u64,
     pub family: Family,
+    /// On Windows nothing outlives its terminal. Under tmux, what has left the terminal does.
+    ends_its_processes: bool,
     pub keys: Sender<Vec<u8>>,
     state: Mutex<State>,
 }
@@ -65,7 +67,7 @@ impl Session {
     pub fn start(
         id: u64,
         name: String,
-        device: &str,
+        device: &Device,
         shell: &str,
         mut command: CommandBuilder,
         link: &Link,
@@ -73,15 +75,19 @@ impl Session {
         let size =
             PtySize { rows: link.rows.get(), cols: link.columns.get(), ..PtySize::default() };
         let pty = portable_pty::native_pty_system().openpty(size)?;
-        let family = Family::new(&mut command)?;
+        let family = Family::new()?;
+        let (variable, mark) = family.mark();
+        command.env(variable, mark);
         let mut child = pty.slave.spawn_command(command)?;
-        family.adopt(child.process_id().context("the shell has no process id")?)?;
+        // The shell joins its family by itself too, and may have come first.
+        let _ = family.adopt(child.process_id().context("the shell has no process id")?);
         let (output, mut input) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
         let (keys, typed) = mpsc::channel::<Vec<u8>>();
         let queries = Queries { keys: keys.clone() };
         let session = Arc::new(Self {
             id,
-            device: device.to_owned(),
+            device: device.id.clone(),
+            ends_its_processes: device.platform == Platform::Windows,
             shell: shell.to_owned(),
             created_ms: world::epoch_ms(),
             family,
@@ -104,6 +110,9 @@ impl Session {
         thread::spawn(move || {
             let code = child.wait().map_or(1, |status| status.exit_code().cast_signed());
             ended.state().exit_code = Some(code);
+            if ended.ends_its_processes {
+                ended.family.kill();
+            }
             drop(pty);
         });
         Ok(session)
@@ -113,11 +122,14 @@ impl Session {
         lock(&self.state)
     }
 
-    /// Ends the shell and closes its console. What has left that console lives on.
+    /// Ends the terminal, and takes its row off the list.
     pub fn kill(&self) {
         let mut state = self.state();
         state.was_killed = true;
-        if state.exit_code.is_none() {
+        if self.ends_its_processes {
+            drop(state);
+            self.family.kill();
+        } else if state.exit_code.is_none() {
             let _ = state.killer.kill();
         }
     }

@@ -54,6 +54,33 @@ pub struct Device {
     /// The screen is locked if there is one.
     pub password: Option<String>,
     pub restriction: Option<Restriction>,
+    #[serde(default)]
+    pub execution_policy: ExecutionPolicy,
+    #[serde(default)]
+    pub wmi: Wmi,
+    /// What a Windows shell prints before its first prompt.
+    pub banner: Option<String>,
+    /// Whether a Mac or a Linux device has PowerShell on its PATH.
+    #[serde(default)]
+    pub pwsh: bool,
+}
+
+/// The default is real on Windows. Elsewhere only an imitation could refuse a script.
+#[derive(Deserialize, Clone, Copy, Debug, Default)]
+pub enum ExecutionPolicy {
+    #[cfg_attr(windows, default)]
+    Restricted,
+    #[cfg_attr(unix, default)]
+    RemoteSigned,
+}
+
+#[derive(Deserialize, Clone, Copy, Default)]
+#[serde(rename_all = "camelCase")]
+pub enum Wmi {
+    #[default]
+    Allowed,
+    Denied,
+    Stopped,
 }
 
 #[derive(Deserialize, Clone, Copy, PartialEq)]
@@ -87,7 +114,23 @@ impl Platform {
 #[serde(rename_all = "camelCase")]
 pub enum Restriction {
     ConstrainedLanguage,
+    GroupPolicy,
     Antivirus,
+    AntivirusOnFiles,
+    Quarantine,
+}
+
+impl Restriction {
+    /// As powershell/rules.ps1 knows it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ConstrainedLanguage => "constrainedLanguage",
+            Self::GroupPolicy => "groupPolicy",
+            Self::Antivirus => "antivirus",
+            Self::AntivirusOnFiles => "antivirusOnFiles",
+            Self::Quarantine => "quarantine",
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -110,6 +153,7 @@ pub struct Faults {
     pub torn_frames: f64,
     pub blanked_characters: f64,
     pub interrupted_repaints: f64,
+    pub split_frames: bool,
     pub silent_clears: bool,
     pub truncated_bursts: bool,
     pub late_tails: f64,

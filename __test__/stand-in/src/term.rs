@@ -22,6 +22,7 @@ const STEPS: [(&str, &str); 5] = [
     ("[连接] 优化连接路径", "[Connect] Optimizing the route"),
 ];
 const RULE: &str = "──────────────────────────────────────────────────";
+const OUTAGE_POLL: Duration = Duration::from_millis(50);
 const PASSWORD_ATTEMPTS: usize = 3;
 
 /// A session is named by its number on A, and by its name on B.
@@ -45,7 +46,8 @@ pub fn run(call: &Call) -> Outcome {
     if opens && call.dialect() == Dialect::B && !call.invocation.console {
         return Err(Failure::NoConsole);
     }
-    let shell = call.value("--shell").unwrap_or("powershell");
+    let usual = if device.platform == Platform::Windows { "powershell" } else { "bash" };
+    let shell = call.value("--shell").unwrap_or(usual);
     if !["powershell", "cmd", "zsh", "bash"].contains(&shell) {
         return Err(Failure::Usage(format!("invalid shell '{shell}'")));
     }
@@ -162,7 +164,10 @@ impl Term<'_> {
                 self.listen(until.saturating_duration_since(Instant::now()))?;
             }
         }
-        if !self.device.online {
+        while world.state().outages.contains(&self.device.id) {
+            self.listen(OUTAGE_POLL)?;
+        }
+        if !world.settings().device(&self.device.id).is_some_and(|device| device.online) {
             return Err(Failure::Offline);
         }
         if let Some(failure) = world.scripted_failure("term", opens.then_some(shell)) {

@@ -14,6 +14,13 @@ pub struct Address {
     pub token: String,
 }
 
+/// Follows the token, in the first line of a connection.
+#[derive(Serialize, Deserialize)]
+pub enum Greeting {
+    Call(Invocation),
+    CreateProcess(crate::wmi::Creation),
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Invocation {
     pub argv: Vec<String>,

@@ -1,6 +1,6 @@
 //! All that the server remembers between calls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -14,6 +14,7 @@ use crate::call::Event;
 use crate::failure::Failure;
 use crate::session::Session;
 use crate::settings::{Device, Settings};
+use crate::wmi::Detached;
 use crate::{shells, wire};
 
 /// Real ids don't fit an `i32` either.
@@ -30,10 +31,28 @@ pub struct World {
 pub struct State {
     /// Every session ever started.
     pub sessions: Vec<Arc<Session>>,
+    /// Every process ever created through WMI.
+    pub detached: Vec<Arc<Detached>>,
+    /// The devices that nothing reaches for now.
+    pub outages: HashSet<String>,
     pub connected: Vec<String>,
     pub script: Vec<ScriptedFailure>,
     pub aborted_opens: HashMap<String, Instant>,
     term_calls: Vec<Instant>,
+}
+
+impl State {
+    /// Ends every process of one device or all, as a loss of power does.
+    pub fn kill_everything(&self, device: Option<&str>) {
+        let is_chosen = |id: &str| device.is_none_or(|device| id == device);
+        for detached in self.detached.iter().filter(|it| is_chosen(&it.device)) {
+            detached.family.kill();
+        }
+        for session in self.sessions.iter().filter(|it| is_chosen(&it.device)) {
+            session.state().was_killed = true;
+            session.family.kill();
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -127,7 +146,7 @@ impl World {
         let name = name.map_or_else(|| format!("session{}", number + 1), str::to_owned);
         let command = shells::command(&self.home, &settings.pwsh, device, shell)?;
         let id = FIRST_SESSION_ID + number;
-        let session = Session::start(id, name, &device.id, shell, command, &settings.link)?;
+        let session = Session::start(id, name, device, shell, command, &settings.link)?;
         state.sessions.push(session.clone());
         Ok(session)
     }
@@ -143,11 +162,18 @@ impl World {
         sessions
     }
 
-    /// Tells each attached CLI, of one device or all, and says how many there were.
-    pub fn tell_attached(&self, device: Option<&str>, event: impl Fn() -> Event) -> usize {
-        let sessions = self.state().sessions.clone();
-        let chosen = sessions.iter().filter(|it| device.is_none_or(|device| it.device == device));
-        let clients = chosen.filter_map(|session| session.state().client.clone());
-        clients.filter(|(_, client)| client.send(event()).is_ok()).count()
+    /// Tells each attached CLI, of one device or all, and returns their sessions.
+    pub fn tell_attached(
+        &self,
+        device: Option<&str>,
+        event: impl Fn() -> Event,
+    ) -> Vec<Arc<Session>> {
+        let mut sessions = self.state().sessions.clone();
+        sessions.retain(|session| {
+            let client = session.state().client.clone();
+            device.is_none_or(|device| session.device == device)
+                && client.is_some_and(|(_, client)| client.send(event()).is_ok())
+        });
+        sessions
     }
 }

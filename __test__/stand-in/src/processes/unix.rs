@@ -3,31 +3,43 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::Result;
-use portable_pty::CommandBuilder;
-use sysinfo::{Process, System};
-
-const VARIABLE: &str = "UUYC_STAND_IN_FAMILY";
+use sysinfo::{Process, Signal, System};
 
 /// The processes that inherited one random mark in their environment.
 pub struct Family {
-    mark: OsString,
+    pub(super) name: String,
 }
 
 #[expect(clippy::unnecessary_wraps, clippy::unused_self, reason = "Windows has work to do here")]
 impl Family {
-    pub fn new(command: &mut CommandBuilder) -> Result<Self> {
-        let value = format!("{}-{:x}", std::process::id(), fastrand::u64(..));
-        command.env(VARIABLE, &value);
-        Ok(Self { mark: format!("{VARIABLE}={value}").into() })
+    pub fn new() -> Result<Self> {
+        Ok(Self { name: super::unique_name() })
     }
 
-    pub fn adopt(&self, _shell: u32) -> Result<()> {
+    pub fn adopt(&self, _first: u32) -> Result<()> {
         Ok(())
     }
 
     pub fn members<'a>(&self, running: &'a System) -> Vec<&'a Process> {
-        running.processes().values().filter(|it| it.environ().contains(&self.mark)).collect()
+        let mark = OsString::from(format!("{}={}", super::VARIABLE, self.name));
+        running.processes().values().filter(|it| it.environ().contains(&mark)).collect()
     }
+
+    /// No member may live to see another die.
+    pub(super) fn halt(&self) {
+        for process in self.members(&super::running()) {
+            let _ = process.kill_with(Signal::Stop);
+        }
+    }
+}
+
+/// The mark is inherited, so there is nothing to do.
+pub fn join_family() {}
+
+/// Gives the program a session of its own, with no terminal.
+pub fn detach(command: &mut Command) {
+    // SAFETY: `setsid` may be called between fork and exec.
+    unsafe { command.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
 }
 
 pub fn become_program(mut command: Command) -> Result<i32> {

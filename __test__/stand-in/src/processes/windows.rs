@@ -1,38 +1,51 @@
 use std::io;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
+use std::os::windows::process::CommandExt;
 use std::process::Command;
 use std::ptr::null;
 
 use anyhow::{Result, ensure};
-use portable_pty::CommandBuilder;
 use sysinfo::{Process, System};
 use windows_sys::Win32::Foundation::HANDLE;
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob,
+    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_SET_QUOTA, PROCESS_TERMINATE,
+    CREATE_NO_WINDOW, OpenProcess, PROCESS_QUERY_INFORMATION, PROCESS_SET_QUOTA, PROCESS_TERMINATE,
 };
 
 /// The processes in one job.
 pub struct Family {
+    pub(super) name: String,
     job: OwnedHandle,
 }
 
 impl Family {
-    pub fn new(_command: &mut CommandBuilder) -> Result<Self> {
-        // SAFETY: both arguments are optional.
-        Ok(Self { job: own(unsafe { CreateJobObjectW(null(), null()) })? })
+    pub fn new() -> Result<Self> {
+        Self::named(super::unique_name())
     }
 
-    pub fn adopt(&self, shell: u32) -> Result<()> {
-        let shell = open(shell)?;
+    /// Opens the job, or makes it.
+    fn named(name: String) -> Result<Self> {
+        let wide: Vec<u16> = name.encode_utf16().chain([0]).collect();
+        // SAFETY: the attributes are optional, and the name ends in NUL.
+        Ok(Self { name, job: own(unsafe { CreateJobObjectW(null(), wide.as_ptr()) })? })
+    }
+
+    pub fn adopt(&self, first: u32) -> Result<()> {
+        let first = open(first)?;
         // SAFETY: both handles are open.
         let done =
-            unsafe { AssignProcessToJobObject(self.job.as_raw_handle(), shell.as_raw_handle()) };
+            unsafe { AssignProcessToJobObject(self.job.as_raw_handle(), first.as_raw_handle()) };
         ensure!(done != 0, io::Error::last_os_error());
         Ok(())
+    }
+
+    /// No member may live to see another die.
+    pub(super) fn halt(&self) {
+        // SAFETY: the handle is open.
+        unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
     }
 
     pub fn members<'a>(&self, running: &'a System) -> Vec<&'a Process> {
@@ -50,6 +63,19 @@ impl Family {
             .filter(|it| open(it.pid().as_u32()).is_ok_and(is_member))
             .collect()
     }
+}
+
+/// The server may not have adopted this process by the time that it starts a child.
+pub fn join_family() {
+    if let Ok(name) = std::env::var(super::VARIABLE) {
+        // It fails if the server came first and the process has since joined another job.
+        let _ = Family::named(name).and_then(|family| family.adopt(std::process::id()));
+    }
+}
+
+/// Gives the program a hidden console of its own.
+pub fn detach(command: &mut Command) {
+    command.creation_flags(CREATE_NO_WINDOW);
 }
 
 fn open(pid: u32) -> io::Result<OwnedHandle> {
