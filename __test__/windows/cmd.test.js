@@ -12,6 +12,7 @@ const host = await startHost()
 after(() => host.close())
 const showArguments = nodeCommand(host.workspace, 'console.log(JSON.stringify(process.argv.slice(2)))')
 process.env.WINSHELL_WORD = 'word'
+writeFileSync(join(host.workspace, 'tool.cmd'), '@echo [%*]\r\n@set SET_BY_TOOL=yes\r\n@if "%3"=="" exit /b 0\r\n@exit /b %3\r\n')
 
 const OUTPUTS = [
   // https://github.com/zeroclaw-labs/zeroclaw/issues/7083
@@ -47,6 +48,13 @@ for (const [route, run] of Object.entries(routes(host))) {
       for (const command of [line, `rem 注释\n${line}`]) {
         assert.deepEqual(JSON.parse((await run(command)).stdout), ['a  b', '中文😀', '表 ソ 😀', 'x&y|z', '^', '!x!', 'a&b', 'say "hi"', ''])
       }
+    })
+
+    test('a script goes on after a program that is a batch file, as npm is', async () => {
+      const command = 'tool one\nif exist tool.cmd (tool two) else echo no\nfor %%i in (3 4) do tool %%i\ntool "^" %WINSHELL_WORD% 5 && echo no\necho %errorlevel% %SET_BY_TOOL%\ntool a b 6'
+      const { stdout, exitCode } = await run(command)
+      assert.deepEqual([stdout, exitCode], ['[one]\n[two]\n[3]\n[4]\n["^" word 5]\n5 yes\n[a b 6]\n', 6])
+      assert.equal((await run('tool a b 7')).exitCode, 7)
     })
 
     test('exit codes are whole', async () => {

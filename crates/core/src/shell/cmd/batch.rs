@@ -45,23 +45,28 @@ impl Batch {
     }
 }
 
-/// Splits a batch line into text and `%` references, as cmd's first pass does.
+/// The length of the `%` reference with which `text` starts, as cmd's first pass reads it.
+pub fn reference_length(text: &str) -> Option<usize> {
+    match text.as_bytes() {
+        [b'%', b'%' | b'*' | b'~' | b'0'..=b'9', ..] => Some(2),
+        [b'%', ..] => {
+            text[1..].find(['%', '\n']).map(|n| n + 2).filter(|&n| text[..n].ends_with('%'))
+        }
+        _ => None,
+    }
+}
+
+/// Splits a batch line into text and `%` references.
 fn pieces(mut line: &str) -> impl Iterator<Item = (&str, bool)> {
     std::iter::from_fn(move || {
-        let (length, is_reference) = match line.as_bytes() {
-            [] => return None,
-            [b'%', b'%' | b'*' | b'~' | b'0'..=b'9', ..] => (2, true),
+        let reference = reference_length(line);
+        if reference.is_none() {
             // A lone `%` is dropped. Left in, it would pair up with one of ours.
-            [b'%', ..] if !line[1..].contains('%') => {
-                line = &line[1..];
-                (line.len(), false)
-            }
-            [b'%', ..] => (line[1..].find('%')? + 2, true),
-            _ => (line.find('%').unwrap_or(line.len()), false),
-        };
-        let (piece, rest) = line.split_at(length);
+            line = line.strip_prefix('%').unwrap_or(line);
+        }
+        let (piece, rest) = line.split_at(reference.or(line.find('%')).unwrap_or(line.len()));
         line = rest;
-        Some((piece, is_reference))
+        (!piece.is_empty()).then_some((piece, reference.is_some()))
     })
 }
 

@@ -1,6 +1,8 @@
 //! Carries text to cmd.exe unchanged, on this PC or on a device.
 
 mod batch;
+mod calls;
+mod commands;
 mod remote;
 
 use winshell_text::Encoding;
@@ -28,6 +30,13 @@ pub enum InvalidCommand {
     TooLong(usize),
 }
 
+/// Where cmd reads text from. Each has its own rules for `%`.
+#[derive(Clone, Copy, PartialEq)]
+enum Context {
+    Line,
+    Batch,
+}
+
 /// How cmd must be given a command.
 #[derive(Debug, PartialEq)]
 pub struct Script {
@@ -50,15 +59,21 @@ impl Script {
         } else if command.contains('\n') {
             Ok(Self::batch(command, console))
         } else {
-            Ok(Self { line: command.into(), batch: None, env: Vec::new() })
+            let called = Some(calls::insert(command, Context::Line)).filter(|line| fits(line));
+            Ok(Self { line: called.unwrap_or(command.into()), batch: None, env: Vec::new() })
         }
     }
 
     fn batch(command: &str, console: Option<Encoding>) -> Self {
-        let Batch { bytes, env } = Batch::new(command, console);
+        let text = calls::insert(&command.replace("\r\n", "\n"), Context::Batch);
+        let Batch { bytes, env } = Batch::new(&text, console);
         // Without `call`, cmd's exit code is not always the batch file's.
         Self { line: format!("call \"%{BATCH_VARIABLE}%\""), batch: Some(bytes), env }
     }
+}
+
+fn fits(line: &str) -> bool {
+    line.encode_utf16().count() <= LINE_LIMIT
 }
 
 /// The argv that runs one line under the cmd at `program`, and the variable that it needs.
