@@ -3,7 +3,6 @@
 
 $global:ProgressPreference = 'SilentlyContinue'
 $global:PSDefaultParameterValues['Out-String:Width'] = 4096
-if ($PSStyle) { $PSStyle.OutputRendering = 'PlainText' }
 $launch = '. { if ($args[2]) { & $args[2] | . $args[0] | & $args[1] } else { . $args[0] | & $args[1] } } @args 2>&1 | & $args[1] Error'
 
 # 5.1's own view may quote a whole script, and buries a program's stderr.
@@ -12,21 +11,21 @@ function Format-Error($record) {
     $place = $record.InvocationInfo
     $name, $number, $line = $place.MyCommand.Name, $place.ScriptLineNumber, $place.Line
     # Write-Error blames its caller.
-    if ($line -eq $launch) {
+    if ($line -and $line.Trim() -eq $launch) {
         $name, $number = $null, ($record.ScriptStackTrace -replace '(?s)^[^\n]*?(\d+)[^\d\n]*\n.*', '$1' -as [int])
-        $line = if ($number) { ("$command" -split '\n')[$number - 1] }
+        $line = if ($number) { ("$command" -split '\n')[$number - $command.Ast.Extent.StartLineNumber] }
     }
-    $where = "$($place.ScriptName):$number"
-    if ($where -match '(^|\bcommand\.ps1):') { $where = "line $($number - $linesAbove)" }
+    $file = $place.ScriptName
+    $where = if ($file -match '^$|[\\/]command\.ps1$' -or $file -eq $command.File) { "line $($number - $linesAbove)" } else { "${file}:$number" }
     "$(if ($name) { "${name}: " })$record$(if ($line) { "`nAt ${where}: $($line.Trim())" })"
 }
 
-function Get-ExitCode {
+function Get-ExitCode($lastError) {
     $code = if ($global:LASTEXITCODE -isnot [psobject]) { $global:LASTEXITCODE }
     if ($run.Succeeded) { 0 }
     elseif ($code -or $null -eq $run.Succeeded) { [int]$code }
     # 5.1 counts a program's redirected stderr as a failure.
-    else { [int]($global:Error[0].FullyQualifiedErrorId -notlike 'NativeCommandError*') }
+    else { [int]($null -eq $code -or $lastError.FullyQualifiedErrorId -notlike 'NativeCommandError*') }
 }
 
 # Lays out the rows that wait for their columns' widths. Starts and Ends frame an unfinished table.
@@ -93,15 +92,19 @@ function Out-Default($stream = 'Out') {
 # $inSession is { $args[0].Invoke() }, made in the scope where the command's variables belong.
 function Invoke-UserCommand($command, $inSession, $linesAbove) {
     $run = @{ Rows = [Collections.ArrayList]::Synchronized([Collections.ArrayList]@()); Starts = @(); Ended = [Threading.ManualResetEventSlim]::new(); IsPadded = $command -match 'Out-String' }
+    $format = [Management.Automation.CmdletInfo]::new('Format-Default', [Microsoft.PowerShell.Commands.FormatDefaultCommand])
+    if ($PSStyle) { $PSStyle.OutputRendering = 'PlainText' }
     # Our text is UTF-8. The console's page stays, since programs use it. The command may close its writers.
-    foreach ($name in 'Out', 'Error') {
-        $writers = foreach ($each in 0, 1) { [IO.StreamWriter]::new($(if ($name -eq 'Out') { [Console]::OpenStandardOutput() } else { [Console]::OpenStandardError() })) }
-        foreach ($writer in $writers) { $writer.AutoFlush = $true }
-        $run[$name] = $writers[0]
-        [Console]::"Set$name"($writers[1])
+    $writers = foreach ($stream in [Console]::OpenStandardOutput(), [Console]::OpenStandardError(), [Console]::OpenStandardOutput(), [Console]::OpenStandardError()) {
+        $writer = [IO.StreamWriter]::new($stream)
+        $writer.AutoFlush = $true
+        $writer
     }
+    $run.Out, $run.Error = $writers[0, 1]
+    [Console]::SetOut($writers[2])
+    [Console]::SetError($writers[3])
     [Console]::SetIn([IO.StreamReader]::new([Console]::OpenStandardInput()))
-    # Programs read piped text in the console's page. 5.1 would send ASCII.
+    # Programs read piped text in the console's page. 5.1 would send ASCII, or UTF-8 with a BOM.
     if (!$piped -or $piped -eq $global:OutputEncoding) {
         $global:OutputEncoding = $script:piped = if ([Console]::OutputEncoding.CodePage -eq 65001) { $writer.Encoding } else { [Console]::OutputEncoding }
     }
@@ -109,10 +112,10 @@ function Invoke-UserCommand($command, $inSession, $linesAbove) {
     $global:LASTEXITCODE = [psobject]$global:LASTEXITCODE
     $lines = if ($command -match '\$input\b' -and $command.Ast.Find({ "$args" -eq '$input' }, $false)) { { while ($null -ne ($line = [Console]::In.ReadLine())) { $line } } }
     # Nested, so that exit ends only the command, and an error only its statement.
-    $shell = [powershell]::Create('CurrentRunspace').AddScript($launch).AddArgument($command).AddArgument($sink).AddArgument($lines)
+    $shell = [powershell]::Create('CurrentRunspace').AddScript($launch).AddArgument($command).AddArgument($ExecutionContext.InvokeCommand.GetCommand('Out-Default', 'Function')).AddArgument($lines)
     try {
         . $inSession $shell
-        Get-ExitCode
+        Get-ExitCode $global:Error[0]
     } catch {
         $run.Error.WriteLine((Format-Error @($_.Exception.InnerException.ErrorRecord, $_ -ne $null)[0]))
         1
@@ -121,6 +124,3 @@ function Invoke-UserCommand($command, $inSession, $linesAbove) {
         if ($run.Formatter) { Close-Table }
     }
 }
-
-$format = [Management.Automation.CmdletInfo]::new('Format-Default', [Microsoft.PowerShell.Commands.FormatDefaultCommand])
-$sink = $ExecutionContext.InvokeCommand.GetCommand('Out-Default', 'Function')

@@ -13,11 +13,14 @@ const WRITE_UTF8: [(&str, &str); 2] = [("PYTHONIOENCODING", "utf-8"), ("WSL_UTF8
 /// What `git -c` sets. Unlike `GIT_CONFIG_KEY_0`, its name survives a nested scrub of secrets.
 const GIT_OPTIONS: &str = "GIT_CONFIG_PARAMETERS";
 
+const MODULE_PATH: &str = "PSModulePath";
+
 /// `utf8_is_safe`: the shell passes bytes through or reads UTF-8. One that reads its children in
 /// a legacy page would garble what they wrote in UTF-8.
 pub fn additions(cwd: &Path, utf8_is_safe: bool) -> Vec<(String, String)> {
     let mut env: Vec<_> = NO_TERMINAL.map(|(name, value)| (name.into(), value.into())).into();
     env.extend(git_setting_names());
+    env.extend(module_path());
     if utf8_is_safe {
         let unset = WRITE_UTF8.iter().filter(|(name, _)| var_os(name).is_none());
         env.extend(unset.map(|&(name, value)| (name.into(), value.into())));
@@ -28,6 +31,27 @@ pub fn additions(cwd: &Path, utf8_is_safe: bool) -> Vec<(String, String)> {
         }
     }
     env
+}
+
+/// When dsh was started from PowerShell 7, 5.1 would load that one's modules and fail on them, as in
+/// `Get-FileHash`. 7 puts its own folders back when it starts.
+fn module_path() -> Option<(String, String)> {
+    let inherited = var(MODULE_PATH).ok().filter(|_| cfg!(windows))?;
+    let folders = inherited.split(';').filter(|folder| !belongs_to_powershell_7(folder));
+    let kept = folders.collect::<Vec<_>>().join(";");
+    (kept != inherited).then(|| (MODULE_PATH.into(), kept))
+}
+
+fn belongs_to_powershell_7(folder: &str) -> bool {
+    let names = folder.to_ascii_lowercase();
+    let names: Vec<_> = names.split(['\\', '/']).filter(|name| !name.is_empty()).collect();
+    match names[..] {
+        // The user's and the machine's. SQL Server's tools have such a folder too.
+        [.., parent, "powershell", "modules"] => parent != "tools",
+        [.., "powershell", version, "modules"] if version.starts_with(['6', '7']) => true,
+        [.., "modules"] => Path::new(folder).with_file_name("pwsh.exe").is_file(),
+        _ => false,
+    }
 }
 
 /// The scrub takes `GIT_CONFIG_KEY_n` for a secret, and git then refuses to run at all.

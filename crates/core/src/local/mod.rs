@@ -3,6 +3,7 @@
 mod code_pages;
 mod console;
 mod environment;
+mod execution_policy;
 pub mod sandbox;
 mod shell;
 

@@ -21,6 +21,9 @@ const LOCALISED_DENIALS: &[&str] = &[
     "acceso denegado",
 ];
 
+/// `STATUS_DLL_INIT_FAILED`.
+const DLL_INIT_FAILED: u32 = 0xC000_0142;
+
 /// From the narrowest to the widest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -116,6 +119,41 @@ impl Confinement {
         let stderr = stderr.to_lowercase();
         has_signature(&stderr, &self.denial_signatures)
             || LOCALISED_DENIALS.iter().any(|denial| stderr.contains(denial))
+    }
+}
+
+/// A shell that died before it ran anything.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StartFailure {
+    GitBash,
+    DllInitialisation,
+}
+
+impl StartFailure {
+    pub fn find(exit_code: i64, has_stdout: bool, stderr: &str) -> Option<Self> {
+        let is_msys_failure = |line: &str| {
+            line.contains("CreateFileMapping") && line.contains("Win32 error 5")
+                || line.contains("cygheap_user::init") && line.contains("0xC0000022")
+                || line.contains("couldn't create signal pipe") && line.contains("Win32 error 5")
+        };
+        let codes = [DLL_INIT_FAILED.into(), DLL_INIT_FAILED.cast_signed().into()];
+        if exit_code != 0 && stderr.lines().any(is_msys_failure) {
+            Some(Self::GitBash)
+        } else {
+            let is_silent = !has_stdout && stderr.trim().is_empty();
+            (is_silent && codes.contains(&exit_code)).then_some(Self::DllInitialisation)
+        }
+    }
+
+    /// The cause and the way out, for a command that ran in `mode`.
+    pub fn note(self, mode: Mode) -> String {
+        const ESCALATE: &str = "retry this exact command once with sandbox_permissions \"danger-full-access\" + justification; the approval prompt asks the user";
+        match (self, mode) {
+            (Self::GitBash, Mode::DangerFullAccess) => "[Git Bash could not start: Windows denied it the memory that it shares with its other processes. Use shell \"powershell\" or \"cmd\"]".into(),
+            (Self::GitBash, _) => format!("[sandbox: Git Bash and its tools cannot start under the restricted token of dsh's Windows sandbox. Use shell \"powershell\" or \"cmd\", or {ESCALATE}]"),
+            (Self::DllInitialisation, Mode::DangerFullAccess) => "[the shell or its program could not start: a DLL failed to initialise (0xC0000142). Try another shell, or ask the user whether security software blocks it]".into(),
+            (Self::DllInitialisation, _) => format!("[sandbox: the shell or its program could not start (0xC0000142), as happens under the restricted token of dsh's Windows sandbox. Try another shell, or {ESCALATE}]"),
+        }
     }
 }
 

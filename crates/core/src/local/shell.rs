@@ -5,27 +5,15 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::{Console, environment};
+use super::{Console, environment, execution_policy};
 use crate::process::Spec;
-use crate::shell::cmd;
+use crate::shell::{cmd, input, powershell};
 use winshell_text::Encoding;
 
 /// Windows takes 32,767 characters in a command line or a variable, and Linux 128 KiB in an
-/// argument. The rest is room for our wrapping and the sandbox's.
+/// argument. The rest is room for the sandbox's wrapping.
 const COMMAND_LIMIT: usize = if cfg!(windows) { 30_000 } else { 128_000 };
 const UTF8_PAGE: u16 = 65001;
-
-/// Makes PowerShell's own text leave as UTF-8, or 5.1 turns emoji into `?`. Changing the console's
-/// page instead would garble `ipconfig | sls`, and dsh's screen with it. Constrained language, as
-/// in the read-only sandbox, forbids these calls.
-const POWERSHELL_PROLOGUE: &str = "$ProgressPreference='SilentlyContinue';\
-if($ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'){&{\
-$w=[IO.StreamWriter]::new([Console]::OpenStandardOutput());$w.AutoFlush=$true;[Console]::SetOut($w);\
-$w=[IO.StreamWriter]::new([Console]::OpenStandardError());$w.AutoFlush=$true;[Console]::SetError($w)}}";
-
-/// By itself, PowerShell reports every failure as 1.
-const POWERSHELL_EPILOGUE: &str =
-    "if(!$? -or $__ok -eq $false){if($LASTEXITCODE){exit $LASTEXITCODE};exit 1}";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shell {
@@ -48,15 +36,23 @@ pub enum ShellError {
     TooLong(usize),
     #[error(transparent)]
     Cmd(#[from] cmd::InvalidCommand),
-    #[error("cannot write a temporary batch file: {0}. Join the lines with &, or check TEMP.")]
-    BatchFile(#[from] io::Error),
+    #[error(
+        "invalid workdir: cmd cannot work in the network directory {}, so nothing ran. Use shell \"powershell\", or a local workdir and full paths.", .0.display()
+    )]
+    NetworkDirectory(PathBuf),
+    #[error(
+        "cannot write a temporary script file: {0}. Make the command one short line, or check TEMP."
+    )]
+    ScriptFile(#[from] io::Error),
 }
 
 /// A command that is ready to start.
 pub struct Launch {
     pub spec: Spec,
+    /// What the command expects on its stdin.
+    pub input_encoding: Encoding,
     /// Deleted on drop.
-    _batch_file: Option<TempPath>,
+    _script_file: Option<TempPath>,
 }
 
 impl Shell {
@@ -112,65 +108,98 @@ impl Shell {
         }
     }
 
+    /// With `has_stdin`, PowerShell may prompt, and reads the answers from there.
     pub fn launch(
         self,
         command: &str,
         cwd: &Path,
         console: &Console,
+        has_stdin: bool,
     ) -> Result<Launch, ShellError> {
         if command.contains('\0') {
             return Err(ShellError::Nul);
         }
         let program = self.program().ok_or(ShellError::Missing(self))?;
-        let program = &*program.to_string_lossy();
-        let reads_legacy_page = matches!(self, Self::PowerShell | Self::Pwsh)
-            && console.page().is_some_and(|page| page != UTF8_PAGE);
-        let mut env = environment::additions(cwd, !reads_legacy_page);
-        let mut batch_file = None;
-        let argv = match self {
-            Self::Cmd => {
-                let script =
-                    cmd::Script::new(command, console.page().and_then(Encoding::for_page))?;
-                if let Some(bytes) = &script.batch {
-                    let path = batch_file.insert(write_batch_file(bytes)?);
-                    env.push((cmd::BATCH_VARIABLE.into(), path.to_string_lossy().into()));
-                }
-                env.extend(script.env);
-                let (argv, variable) = cmd::launch(program, &script.line);
-                env.push(variable);
-                argv
-            }
-            Self::PowerShell | Self::Pwsh => {
-                let script = powershell_script(command);
-                let options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass"];
-                let argv =
-                    [program].into_iter().chain(options).chain(["-Command", checked(&script)?]);
-                argv.map(String::from).collect()
-            }
-            // Git Bash splits its command line by rules of its own, which eat backslashes.
-            Self::Bash if cfg!(windows) => {
-                env.push(("WINSHELL_COMMAND".into(), checked(command)?.into()));
-                [program, "-c", "eval -- \"$WINSHELL_COMMAND\""].map(String::from).into()
-            }
-            Self::Bash => [program, "-c", "--", checked(command)?].map(String::from).into(),
+        let is_powershell = matches!(self, Self::PowerShell | Self::Pwsh);
+        let page = console.page();
+        let utf8_is_safe = !is_powershell || page.is_none_or(|page| page == UTF8_PAGE);
+        let mut spec = Spec {
+            argv: vec![program.to_string_lossy().into()],
+            cwd: dunce::simplified(cwd).into(),
+            env: environment::additions(cwd, utf8_is_safe),
         };
-        Ok(Launch { spec: Spec { argv, cwd: cwd.to_owned(), env }, _batch_file: batch_file })
+        let script_file = match self {
+            Self::Cmd => add_cmd(&mut spec, command, page)?,
+            Self::PowerShell | Self::Pwsh => add_powershell(&mut spec, self, command, has_stdin)?,
+            Self::Bash => add_bash(&mut spec, command).map(|()| None)?,
+        };
+        let reader = input::Reader {
+            is_powershell,
+            console_page: page.filter(|_| self != Self::Bash),
+            python_reads_utf8: utf8_is_safe,
+        };
+        Ok(Launch { spec, input_encoding: reader.encoding(command), _script_file: script_file })
     }
 }
 
-/// The command goes in as a string, so that `param`, a comment or a syntax error in it can't affect
-/// the code around it. `Out-Default` prints a pending table, which `exit` would drop.
-fn powershell_script(command: &str) -> String {
-    let mut literal = String::with_capacity(command.len());
-    for character in command.chars() {
-        // PowerShell ends a string at typographic quotes too.
-        let is_quote = matches!(character, '\'' | '\u{2018}'..='\u{201b}');
-        literal.extend(std::iter::repeat_n(character, 1 + usize::from(is_quote)));
+fn add_cmd(
+    spec: &mut Spec,
+    command: &str,
+    page: Option<u16>,
+) -> Result<Option<TempPath>, ShellError> {
+    // cmd would only warn, and run the command in C:\Windows.
+    if matches!(spec.cwd.as_os_str().as_encoded_bytes(), [b'\\' | b'/', b'\\' | b'/', ..]) {
+        return Err(ShellError::NetworkDirectory(spec.cwd.clone()));
     }
-    format!(
-        "{POWERSHELL_PROLOGUE};$__command='{literal}\n\n$__ok=$?'\n\
-         Invoke-Expression $__command | Out-Default\n{POWERSHELL_EPILOGUE}"
-    )
+    let script = cmd::Script::new(command, page.and_then(Encoding::for_page))?;
+    let file = script.batch.map(|bytes| write_script_file(&bytes, ".cmd")).transpose()?;
+    let (argv, line) = cmd::launch(&spec.argv[0], &script.line);
+    let batch = file.iter().map(|path| (cmd::BATCH_VARIABLE.into(), path.to_string_lossy().into()));
+    spec.argv = argv;
+    spec.env.extend(script.env.into_iter().chain(batch).chain([line]));
+    Ok(file)
+}
+
+fn add_powershell(
+    spec: &mut Spec,
+    shell: Shell,
+    command: &str,
+    has_stdin: bool,
+) -> Result<Option<TempPath>, ShellError> {
+    // With any other input format, 5.1 may take stdin for itself, and wait for its end.
+    let mut options = vec!["-NoProfile", "-InputFormat", "None"];
+    if !has_stdin {
+        options.push("-NonInteractive");
+    }
+    // PowerShell 7 comes with this policy.
+    if shell == Shell::PowerShell && execution_policy::is_restricted() {
+        options.extend(["-ExecutionPolicy", "RemoteSigned"]);
+    }
+    spec.argv.extend(options.into_iter().map(String::from));
+    let script = powershell::script(command, has_stdin);
+    match checked(&script) {
+        Ok(script) => spec.argv.extend(["-Command".into(), script.into()]),
+        // Elsewhere the sandbox has a temporary folder of its own.
+        Err(_) if cfg!(windows) => {
+            let file = write_script_file(format!("\u{feff}{script}").as_bytes(), ".ps1")?;
+            spec.argv.extend(["-File".into(), file.to_string_lossy().into()]);
+            return Ok(Some(file));
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(None)
+}
+
+fn add_bash(spec: &mut Spec, command: &str) -> Result<(), ShellError> {
+    let command = checked(command)?;
+    if cfg!(windows) {
+        // Git Bash splits its command line by rules of its own, which eat backslashes.
+        spec.env.push(("WINSHELL_COMMAND".into(), command.into()));
+        spec.argv.extend(["-c", "eval -- \"$WINSHELL_COMMAND\""].map(String::from));
+    } else {
+        spec.argv.extend(["-c", "--", command].map(String::from));
+    }
+    Ok(())
 }
 
 fn checked(text: &str) -> Result<&str, ShellError> {
@@ -183,8 +212,8 @@ fn checked(text: &str) -> Result<&str, ShellError> {
 }
 
 /// Written here, outside the sandbox, so that it works in read-only mode too.
-fn write_batch_file(bytes: &[u8]) -> io::Result<TempPath> {
-    let mut file = tempfile::Builder::new().prefix("winshell-").suffix(".cmd").tempfile()?;
+fn write_script_file(bytes: &[u8], suffix: &str) -> io::Result<TempPath> {
+    let mut file = tempfile::Builder::new().prefix("winshell-").suffix(suffix).tempfile()?;
     file.write_all(bytes)?;
     Ok(file.into_temp_path())
 }

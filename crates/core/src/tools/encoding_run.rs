@@ -100,7 +100,7 @@ pub async fn execute(config: &Config, call: &Call<'_>, fields: Fields) -> Result
     let arguments = Arguments::parse(fields)?;
     let cwd = call.path(arguments.workdir.as_deref().unwrap_or("."));
     let console = Console::enter(call.host.shares_console());
-    let launch = arguments.shell.launch(&arguments.command, &cwd, &console)?;
+    let launch = arguments.shell.launch(&arguments.command, &cwd, &console, false)?;
     let mode = granted_mode(call, arguments.escalation).await?;
     let mut spec = launch.spec.clone();
     let confinement = confine(call, &mut spec, mode).await?;

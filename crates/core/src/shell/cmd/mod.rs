@@ -65,11 +65,26 @@ impl Script {
     }
 
     fn batch(command: &str, console: Option<Encoding>) -> Self {
-        let text = calls::insert(&command.replace("\r\n", "\n"), Context::Batch);
+        let mut text =
+            calls::insert(command.replace("\r\n", "\n").trim_end_matches('\n'), Context::Batch);
+        if may_fail_unnoticed(&text) {
+            text += "||rem";
+        }
         let Batch { bytes, env } = Batch::new(&text, console);
         // Without `call`, cmd's exit code is not always the batch file's.
         Self { line: format!("call \"%{BATCH_VARIABLE}%\""), batch: Some(bytes), env }
     }
+}
+
+/// Whether a batch file ends with `rd` or a redirection, whose failure sets `%errorlevel%` only when
+/// `||` follows.
+fn may_fail_unnoticed(text: &str) -> bool {
+    commands::find(text, Context::Batch).last().is_some_and(|last| {
+        let is_whole = last.span.end == text.len() && !last.has_open_quote && !text.ends_with('^');
+        is_whole
+            && (!last.redirections.is_empty()
+                || matches!(calls::built_in(last), Some("rd" | "rmdir")))
+    })
 }
 
 fn fits(line: &str) -> bool {
@@ -95,6 +110,21 @@ mod tests {
     fn a_final_line_end_does_not_make_a_batch_file() {
         let script = Script::new("echo hi\r\n", None).unwrap();
         assert_eq!((&*script.line, script.batch), ("echo hi", None));
+    }
+
+    #[test]
+    fn a_last_command_that_fails_quietly_is_made_to_set_the_error_level() {
+        for (last, is_marked) in [
+            ("RD /s x", true),
+            ("echo a> b", true),
+            ("(ver) >b", true),
+            ("echo \"> b", false),
+            ("rem > b", false),
+            ("rd x\nver", false),
+        ] {
+            let batch = Script::new(&format!("ver\n{last}\n"), None).unwrap().batch.unwrap();
+            assert_eq!(batch.ends_with(b"||rem\r\n"), is_marked, "{last}");
+        }
     }
 
     #[test]

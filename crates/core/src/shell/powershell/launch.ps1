@@ -1,0 +1,64 @@
+# Runs $WinshellCommand on this PC. The text of helper/command.ps1 takes the place of its name.
+
+$WinshellModule = New-Module {
+    COMMAND.PS1
+
+    if ($ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage') { Export-ModuleMember; return }
+
+    # Constrained language allows hardly any method, so text leaves through PowerShell's own writers.
+    $run, $command, $linesAbove = @{ Rows = @{} }, $WinshellCommand, 1
+    $launch = '. { . $WinshellCommand | Out-Default } 2>&1 | Out-Default Error'
+    $global:OutputEncoding = [Console]::OutputEncoding
+    # 5.1's UTF-8 starts with a BOM, but not the null writer's.
+    if ($PSEdition -ne 'Core' -and $OutputEncoding.CodePage -eq 65001) { $global:OutputEncoding = [IO.StreamWriter]::Null.Encoding }
+
+    function Close-Table {
+        if (!$run.Rows.Count) { return }
+        $text = $run.Rows[0..($run.Rows.Count - 1)] | Out-String -Width 4096
+        $run.Rows = @{}
+        Write-Host -NoNewline ($text -replace ' {200,}', '  ')
+    }
+
+    function Out-Default($stream = 'Out') {
+        process {
+            if ($_ -isnot [string] -and $_ -isnot [Management.Automation.ErrorRecord]) {
+                $columns = if ($_ -is [Management.Automation.PSCustomObject]) { "$($_.psobject.Properties.Name)" }
+                if ($columns -ne $run.Columns) { Close-Table }
+                $run.Rows[$run.Rows.Count], $run.Columns = $_, $columns
+                return
+            }
+            Close-Table
+            if ($_ -is [string]) { Write-Host $(if ($command -match 'Out-String') { $_ -replace ' {200,}', '  ' } else { $_ }) }
+            elseif ($stream -eq 'Out') { Write-Host (Format-Error $_) }
+            elseif ($stream -eq 'Error' -and "$($_.InvocationInfo.Line)".Trim() -ne $launch) { $_ | Microsoft.PowerShell.Core\Out-Default }
+            # PowerShell prints an error of this id as it is.
+            else { & { Write-Error $args[0] -ErrorId NativeCommandErrorMessage -TargetObject $run -ErrorAction Continue } (Format-Error $_) 2>&1 | Microsoft.PowerShell.Core\Out-Default }
+        }
+        end { $succeeded = $?; if ($stream -eq 'Out') { $run.Succeeded = $succeeded } }
+    }
+
+    function Complete-WinshellCommand {
+        Close-Table
+        Get-ExitCode @($global:Error | Where-Object { $run -ne $_.TargetObject })[0]
+    }
+    Export-ModuleMember Out-Default, Complete-WinshellCommand
+}
+
+if ($ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage') {
+    exit (& $WinshellModule { Invoke-UserCommand $args[0] $args[1] 1 } $WinshellCommand { $args[0].Invoke() })
+}
+if ($WinshellReadsStdin) { Write-Warning 'In constrained language $input is empty. Give stdin to a program, or put the text in the command.' }
+# Only a try keeps a table when the command ends early. But in one, more errors end the command.
+if ($WinshellCommand -match '\b(exit|throw|stop)\b') {
+    try {
+        . { . $WinshellCommand | Out-Default } 2>&1 | Out-Default Error
+    } catch {
+        $_ | Out-Default Thrown
+        exit 1
+    } finally {
+        $null = Complete-WinshellCommand
+    }
+} else {
+    . { . $WinshellCommand | Out-Default } 2>&1 | Out-Default Error
+}
+exit (Complete-WinshellCommand)

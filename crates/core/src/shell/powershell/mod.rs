@@ -1,0 +1,48 @@
+//! Hands a command to PowerShell on this PC, inside the same `helper/command.ps1` as on a device.
+//!
+//! The command stands on the command line as code, as it does for dsh's own tool. So it runs where
+//! script files are forbidden, and in constrained language.
+
+mod syntax;
+
+use std::sync::LazyLock;
+
+static LAUNCH: LazyLock<String> = LazyLock::new(|| {
+    let shared = include_str!("../../../../../helper/command.ps1");
+    let text = include_str!("launch.ps1").replace("COMMAND.PS1", shared);
+    // A command line has no room for comments or indents.
+    let lines =
+        text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    lines.collect::<Vec<_>>().join("\n")
+});
+
+/// The script that runs `command`.
+pub fn script(command: &str, has_stdin: bool) -> String {
+    let command = command.strip_prefix('\u{feff}').unwrap_or(command);
+    if !syntax::is_closed(command) {
+        // It would run into our text. Alone, PowerShell reports what is wrong with it.
+        return command.into();
+    }
+    let (usings, body) = command.split_at(syntax::usings_length(command));
+    let reads_stdin = has_stdin && command.to_ascii_lowercase().contains("$input");
+    format!(
+        "{usings}$WinshellCommand = {{\n{body}\n}}\n$WinshellReadsStdin = ${reads_stdin}\n{}",
+        *LAUNCH
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn our_own_text_is_plain_and_leaves_room_for_the_command() {
+        let script = script("1", false).to_ascii_lowercase();
+        for word in
+            ["invoke-expression", "iex", "bypass", "add-type", "scriptblock]::create", "$env:"]
+        {
+            assert!(!script.contains(word), "{word}");
+        }
+        assert!(script.is_ascii() && syntax::is_closed(&script) && script.len() < 9000);
+    }
+}
