@@ -39,7 +39,7 @@ const pids = async (standIn) => (await standIn.processes()).map(({ pid }) => pid
 
 describe('a Windows device', { concurrency: 2 }, () => {
   test('ends all that a terminal started, but for what WMI created, which a restart ends', async (t) => {
-    const { standIn, cli, ask, path } = await open(t, { device: { banner: 'Protected by antivirus.' } })
+    const { standIn, cli, ask, path } = await open(t, { device: { banner: 'Protected by antivirus.', executionPolicy: 'RemoteSigned' } })
     await cli.shows(/^Protected by antivirus\.$/)
     assert.equal(await ask('$env:LOCALAPPDATA'), standIn.localAppData())
 

@@ -43,3 +43,5 @@ powershell=prefix/drive_c/windows/system32/WindowsPowerShell/v1.0
 rm -r "$powershell"
 cp -a "$1" "$powershell"
 cp "$powershell/pwsh.exe" "$powershell/powershell.exe"
+# A new PC has no execution policy set, and so runs no script files.
+sed -i '/ExecutionPolicy/d' "$powershell/powershell.config.json"

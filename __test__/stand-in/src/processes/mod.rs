@@ -19,7 +19,9 @@ fn unique_name() -> String {
 
 pub fn running() -> System {
     let mut system = System::new().expect("this system lists its processes");
-    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    // Windows has no need of environments, and Wine can hang on that of a process that is dying.
+    let environ = if cfg!(unix) { UpdateKind::Always } else { UpdateKind::Never };
+    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(environ);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
     system
 }
@@ -32,16 +34,13 @@ impl Family {
 
     /// Goes round again, since a member may be starting another as it dies.
     pub fn kill(&self) {
-        self.halt();
         for _ in 0..500 {
             let running = running();
             let members = self.members(&running);
             if members.is_empty() {
                 return;
             }
-            for process in members {
-                let _ = process.kill();
-            }
+            self.strike(&members);
             thread::sleep(Duration::from_millis(20));
         }
     }

@@ -26,9 +26,11 @@ impl Family {
     }
 
     /// No member may live to see another die.
-    pub(super) fn halt(&self) {
-        for process in self.members(&super::running()) {
-            let _ = process.kill_with(Signal::Stop);
+    pub(super) fn strike(&self, members: &[&Process]) {
+        for signal in [Signal::Stop, Signal::Kill] {
+            for process in members {
+                let _ = process.kill_with(signal);
+            }
         }
     }
 }

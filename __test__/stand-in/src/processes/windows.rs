@@ -43,7 +43,7 @@ impl Family {
     }
 
     /// No member may live to see another die.
-    pub(super) fn halt(&self) {
+    pub(super) fn strike(&self, _members: &[&Process]) {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
     }
