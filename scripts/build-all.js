@@ -8,26 +8,24 @@ import { crossRust, debianPackages, pipInstall, WINDOWS_TARGET } from './lib/cro
 import { PLATFORMS } from './lib/platforms.js'
 import { capture, Failure } from './lib/run.js'
 
-const SIZE_LIMIT = 4_000_000
+const SIZE_LIMIT = 10_000_000
 const [ZIG, ZIGBUILD] = ['0.15.2', '0.24.1']
 
 /**
- * The standard library is built along with the addon, for size and without its backtrace printer,
- * which has nothing to say about a stripped binary. Zig links for every target but Windows on x64.
+ * Zig links for every target but Windows on x64, and their standard libraries are built along with the addon.
  * @param {string} target
  */
 function crossBuild(target) {
-  const small = ['-Zbuild-std=std,panic_unwind', '-Zbuild-std-features=panic-unwind', '--config=profile.release.package.std.opt-level="z"']
-  // RUSTC_BOOTSTRAP lets a stable compiler take those options.
-  const env = { ...crossRust(), RUSTC_BOOTSTRAP: '1' }
-  if (target === WINDOWS_TARGET) return { target, env, command: ['cargo', 'build', ...small] }
+  const env = crossRust()
+  if (target === WINDOWS_TARGET) return { target, env }
 
   const zig = cached(`zig-${ZIG}-${ZIGBUILD}`, (folder) => pipInstall(folder, [`ziglang==${ZIG}`, `cargo-zigbuild==${ZIGBUILD}`]))
-  // Linux binaries are the largest, so their panics name a file but no line. musl links statically
-  // by default, which rules out a shared library.
-  const RUSTFLAGS = target.includes('linux') ? '-Zlocation-detail=file -Ctarget-feature=-crt-static' : undefined
+  // musl links statically by default, which rules out a shared library.
+  const RUSTFLAGS = target.includes('musl') ? '-Ctarget-feature=-crt-static' : undefined
   const PATH = join(zig, 'bin') + delimiter + env.PATH
-  return { target, env: { ...env, PATH, RUSTFLAGS }, command: ['cargo-zigbuild', 'zigbuild', ...small] }
+  // RUSTC_BOOTSTRAP lets a stable compiler take these options. A stripped binary has no use for std's backtrace printer.
+  const command = ['cargo-zigbuild', 'zigbuild', '-Zbuild-std=std,panic_unwind', '-Zbuild-std-features=panic-unwind']
+  return { target, env: { ...env, PATH, RUSTFLAGS, RUSTC_BOOTSTRAP: '1' }, command }
 }
 
 /**

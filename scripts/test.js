@@ -1,29 +1,33 @@
 // npm test: fetches the tools, builds, and runs the Rust tests and the node:test suites on this machine.
 // See CONTRIBUTING.md for its arguments.
 
-import { join } from 'node:path'
-import { buildAddon } from './lib/cargo.js'
+import { buildAddon, keepReleaseAddon } from './lib/cargo.js'
+import { runSuites, succeeds } from './lib/pool.js'
 import { capture, run } from './lib/run.js'
-import { request, toolEnvironment } from './lib/suite.js'
-import { installDependencies, node, npmPackage, pnpm } from './lib/tools.js'
+import { CARGO_TEST, packedPlugin, request, toolEnvironment } from './lib/suite.js'
+import { installDependencies, node } from './lib/tools.js'
+
+const isWindows = process.platform === 'win32'
 
 function platformFolders() {
-  if (process.platform !== 'win32') return ['posix']
+  if (!isWindows) return ['posix']
   return capture(['chcp.com']).endsWith('936') ? ['windows', 'windows/chinese'] : ['windows']
 }
 
-const { debug, whole, exec, cwd, nodeArgs, files } = request(['.', ...platformFolders(), 'install'])
+const { debug, whole, exec, cwd, nodeArgs, files } = request(['.', ...platformFolders()])
 
 installDependencies()
-buildAddon({ debug })
-const env = {
-  ...toolEnvironment(),
-  WINSHELL_PNPM_10: pnpm(10),
-  WINSHELL_PNPM_11: pnpm(11),
-  WINSHELL_PNPM_12: pnpm(12),
-  WINSHELL_VERDACCIO: join(npmPackage('verdaccio', '6.10.4'), 'verdaccio', 'bin', 'verdaccio'),
-}
+if (whole && debug) keepReleaseAddon()
+buildAddon({ debug, withTests: whole && debug })
+const env = { ...toolEnvironment({ withTests: whole }), WINSHELL_TARBALL: whole ? packedPlugin() : undefined }
 
-if (whole) run(['cargo', 'test'], { env })
+/**
+ * On Windows all suites share our console, and its code page.
+ * @param {string} name
+ * @param {string[]} argv
+ * @returns {import('./lib/pool.js').Suite}
+ */
+const suite = (name, argv) => ({ name, alone: isWindows, run: (stdio) => succeeds(argv, env, stdio) })
+
 if (exec) run(exec, { env, cwd })
-else run([node(), ...nodeArgs, ...files], { env })
+else await runSuites([...files.map((file) => suite(file, [node(), ...nodeArgs, file])), ...(whole ? [suite('cargo test', CARGO_TEST)] : [])])

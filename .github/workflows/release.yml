@@ -11,8 +11,21 @@ jobs:
   test:
     uses: ./.github/workflows/test.yml
 
+  # Each way to install, with each major version of pnpm.
+  install:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest, ubuntu-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/native
+      - run: npm run test:install
+
   publish:
-    needs: test
+    needs: [test, install]
     runs-on: ubuntu-latest
     container: rust:1.95.0-bookworm
     timeout-minutes: 90

@@ -10,7 +10,8 @@ permissions:
   contents: read
 
 jobs:
-  # On Windows, `powershell` is the real 5.1, which nothing under Wine can stand in for.
+  # On Windows, local commands and the stand-in's devices both run powershell.exe: the real 5.1,
+  # which nothing under Wine can stand in for.
   native:
     strategy:
       fail-fast: false
@@ -20,10 +21,7 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with:
-          node-version: 24
-      - run: rustup default 1.95.0
+      - uses: ./.github/actions/native
       - run: npm test
 
   # The linters, and the Windows binary that ships, on code page 936.

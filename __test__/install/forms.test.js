@@ -28,7 +28,7 @@ const QUICK_BUILD = {
 /** The project as it is after a clone, with nothing installed or built. */
 function freshCheckout(t) {
   const checkout = join(temporaryFolder(t), 'dsh-winshell')
-  cpSync(root, checkout, { recursive: true, filter: (path) => !/^(\.git|\.cache|node_modules|target|.*\.(node|tgz))$/.test(basename(path)) })
+  cpSync(root, checkout, { recursive: true, filter: (path) => !/^(\.git|\.cache|node_modules|target|.*\.(node|debug|tgz))$/.test(basename(path)) })
   return checkout
 }
 

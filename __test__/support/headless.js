@@ -128,6 +128,6 @@ export function createDsh(t, { version = '0.1.0', profile: profileName = 'headle
 /** As `createDsh`, with the packed plugin installed. */
 export async function installedDsh(t, options) {
   const dsh = createDsh(t, options)
-  succeeded(await dsh.add(await dsh.pack()))
+  succeeded(await dsh.add(process.env.WINSHELL_TARBALL ?? (await dsh.pack())))
   return dsh
 }

@@ -16,8 +16,6 @@ export const root = fileURLToPath(new URL('../..', import.meta.url))
 export const pwsh = provided('WINSHELL_PWSH')
 /** The folder in which the pinned dsh is installed. */
 export const host = provided('WINSHELL_HOST')
-/** The stand-in for uuyc-cli. */
-export const standIn = provided('WINSHELL_STAND_IN')
 
 /** Imports a package of the pinned dsh by its full name, such as `@deepseek-ai/dsh-tools`. */
 export const { default: importHost } = await import(pathToFileURL(join(host, 'import.js')))

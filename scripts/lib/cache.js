@@ -23,15 +23,30 @@ export function cached(name, install) {
   try {
     if (!existsSync(stamp)) {
       console.error(`Setting up ${folder}`)
-      rmSync(folder, { recursive: true, force: true })
-      mkdirSync(folder)
-      install(folder)
+      fill(folder, install)
       writeFileSync(stamp, '')
     }
   } finally {
     rmSync(lock, { force: true })
   }
   return folder
+}
+
+/**
+ * Downloads fail now and then, so an install gets a second try.
+ * @param {string} folder
+ * @param {(folder: string) => void} install
+ */
+function fill(folder, install, triesLeft = 1) {
+  rmSync(folder, { recursive: true, force: true })
+  mkdirSync(folder)
+  try {
+    install(folder)
+  } catch (error) {
+    if (triesLeft === 0) throw error
+    console.error(`${error}. Trying again.`)
+    fill(folder, install, triesLeft - 1)
+  }
 }
 
 /**

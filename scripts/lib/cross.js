@@ -40,7 +40,7 @@ export function crossRust() {
   const version = capture(['rustc', '--version']).split(' ')[1]
   const script = join(toolchain, 'rust.sh')
   const folder = cached(`rust-${version}-${fingerprint(script)}`, (cwd) => {
-    run(['bash', script, join(condaPackage('rust-src', version), 'lib', 'rustlib', 'src')], { cwd })
+    run(['bash', script, join(condaPackage('rust-src', version), 'lib', 'rustlib', 'src')], { cwd, env: { RUSTC_WORKSPACE_WRAPPER: undefined } })
   })
   return { PATH: pathWith(join(folder, 'bin')), LIBNODE_PATH: join(folder, 'libnode') }
 }

@@ -6,7 +6,7 @@
 
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { addonPath } from './cargo.js'
+import { addonPath, hasDebugAddon } from './cargo.js'
 import { Failure, root } from './run.js'
 
 /**
@@ -30,7 +30,9 @@ export function stagePackages(destination, platforms) {
   }
 
   const folders = platforms.map((platform) => {
-    if (!existsSync(addonPath(platform))) throw new Failure(`there is no binary for ${platform}: run \`npm run build:all\``)
+    if (!existsSync(addonPath(platform)) || hasDebugAddon(platform)) {
+      throw new Failure(`there is no release binary for ${platform}: run \`npm run build:all\``)
+    }
     return stage({ ...manifestIn(join(root, 'npm', platform)), version, license, repository }, [addonPath(platform)])
   })
   /** @type {string[]} */

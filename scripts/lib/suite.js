@@ -1,13 +1,18 @@
 // What the test runners and the bench share: their arguments, the choice of test files, the environment.
 
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { buildStandIn } from './cargo.js'
-import { Failure, pathWith, root } from './run.js'
-import { bubblewrap, host, hostExecutable, node, pnpm, pwsh } from './tools.js'
+import { capture, Failure, pathWith, root } from './run.js'
+import { bubblewrap, host, hostExecutable, node, pnpm, pnpmScript, pwsh } from './tools.js'
+
+/** Suites that drive a device or a whole dsh take longest, so they start first. */
+const SLOW = /remote|fleet|turns|install|stand-in/
+
+export const CARGO_TEST = ['cargo', 'test', '--no-fail-fast']
 
 /**
- * Reads `[--debug] [--option=value for node]… [file]…`, or `--exec command…`.
+ * Reads `[--release] [--option=value for node]… [file]…`, or `--exec command…`.
  * @param {string[]} folders under __test__, whose suites run when no file is named
  */
 export function request(folders) {
@@ -18,12 +23,10 @@ export function request(folders) {
   const named = args.filter((arg) => !arg.startsWith('-')).map((file) => relative(root, resolve(cwd, file)))
   const missing = named.find((file) => !existsSync(join(root, file)))
   if (missing) throw new Failure(`there is no test file ${missing}. Write an option of node as --name=value.`)
-  const options = args.filter((arg) => arg.startsWith('-') && arg !== '--debug')
+  const options = args.filter((arg) => arg.startsWith('-') && arg !== '--release' && arg !== '--debug')
   const whole = named.length === 0
-  const files = whole ? folders.flatMap(suitesIn) : named
-  // One suite at a time: on Windows they share a console, with its code page, and a registry.
-  const nodeArgs = ['--test', '--test-concurrency=1', '--test-reporter=spec', ...options]
-  return { debug: !whole || args.includes('--debug'), whole, cwd, nodeArgs, files }
+  const files = (whole ? folders.flatMap(suitesIn) : named).toSorted((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)))
+  return { debug: !args.includes('--release'), whole, cwd, nodeArgs: ['--test', '--test-reporter=spec', ...options], files }
 }
 
 /** @param {string} folder */
@@ -38,15 +41,32 @@ function suitesIn(folder) {
 /** PowerShell must not call home from a test. */
 export const quietPowerShell = { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' }
 
-/** Fetches and builds this machine's tools, and names them as __test__/support expects. */
-export function toolEnvironment() {
+/** Lets `pnpm pack` take the binary that is under test. */
+export const packAsBuilt = { WINSHELL_PACK_DEBUG: '1' }
+
+/** Packs the plugin once, for all the suites that only need it installed. */
+export function packedPlugin() {
+  const tarball = join(root, 'target', `dsh-winshell-${process.pid}.tgz`)
+  capture([node(), pnpmScript(), 'pack', '--out', tarball], { env: packAsBuilt })
+  process.on('exit', () => rmSync(tarball, { force: true }))
+  return tarball
+}
+
+/** Fetches this machine's tools, and names them as __test__/support expects. */
+export function fetchedTools() {
   return {
-    ...quietPowerShell,
     PATH: pathWith(dirname(node()), dirname(pwsh()), pnpm(11)),
     WINSHELL_BUBBLEWRAP: bubblewrap(),
     WINSHELL_HOST: host(),
     WINSHELL_HOST_EXECUTABLE: hostExecutable(),
     WINSHELL_PWSH: pwsh(),
-    WINSHELL_STAND_IN: buildStandIn(),
   }
+}
+
+/**
+ * The environment of a test or a bench on this machine.
+ * @param {import('./cargo.js').Build} [build]
+ */
+export function toolEnvironment(build) {
+  return { ...quietPowerShell, ...packAsBuilt, ...fetchedTools(), WINSHELL_STAND_IN: buildStandIn(build) }
 }
