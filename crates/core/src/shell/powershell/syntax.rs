@@ -38,7 +38,7 @@ fn still_open(mut rest: &str) -> Option<Vec<Open>> {
     while let Some(character) = rest.chars().next() {
         let mut after = &rest[character.len_utf8()..];
         let is_text = open.last() == Some(&Open::Text);
-        let mut ends_word = character.is_whitespace() || "(){}[];,|&=".contains(character);
+        let mut ends_word = character.is_whitespace() || "(){};,|&".contains(character);
         match character {
             '`' => after = &after[after.chars().next()?.len_utf8()..],
             '$' if after.starts_with('{') => after = after.split_once('}')?.1,
