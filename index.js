@@ -1,6 +1,7 @@
 // The plugin's exports for dsh, and the library functions.
 
 import { addHints, fixShellOutput } from './shim/builtin.js'
+import { fixFileTools } from './shim/files.js'
 import { native } from './shim/native.js'
 import { registerTool } from './shim/tools.js'
 
@@ -27,7 +28,7 @@ export function apply(ctx, config) {
   if (!addon) return
 
   const plugin = new addon.Plugin(config)
-  const { tools, prompt, watchedTools, fixBuiltinShell } = plugin.manifest()
+  const { tools, prompt, watchedTools, fixBuiltinShell, fixBuiltinFiles } = plugin.manifest()
   ctx.effect(() => () => plugin.unload())
   ctx.on('agent/disposed', (/** @type {any} */ { agent }) => void plugin.forgetAgent(String(agent.id)))
   for (const tool of tools) registerTool(ctx, plugin, tool, warn)
@@ -36,6 +37,7 @@ export function apply(ctx, config) {
   })
   addHints(ctx, watchedTools)
   if (fixBuiltinShell) fixShellOutput(ctx, plugin, warn)
+  if (fixBuiltinFiles) fixFileTools(ctx, plugin, warn)
 }
 
 /** @type {typeof import('./index.js').decode} */

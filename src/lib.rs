@@ -5,6 +5,7 @@
 
 mod cli;
 mod dsh;
+mod files;
 mod plugin;
 mod text;
 mod values;

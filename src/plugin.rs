@@ -17,7 +17,7 @@ use winshell_core::tools::{self, Tool, builtin, cards, host};
 const RENDERED_STRING_LIMIT: usize = 16 * 1024;
 
 #[napi]
-pub struct Plugin(Arc<tools::Plugin>);
+pub struct Plugin(pub(super) Arc<tools::Plugin>);
 
 /// The issues with a config, in Standard Schema's form.
 #[napi(catch_unwind)]

@@ -52,6 +52,9 @@ pub enum Command {
         #[arg(long)]
         to: Option<String>,
     },
+    /// Convert files or folders to another encoding
+    #[serde(skip)]
+    Convert(super::convert::Options),
     /// Detect the encoding of bytes, given in hexadecimal
     Detect {
         #[arg(required = true)]

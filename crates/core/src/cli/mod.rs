@@ -1,6 +1,7 @@
 //! The `dsh-winshell` command: the tools, without dsh.
 
 mod arguments;
+mod convert;
 mod doctor;
 mod remote;
 mod standalone;
@@ -80,6 +81,7 @@ async fn perform(arguments: Arguments, interrupt: &CancellationToken) -> Result<
     let runner = setup.runner(None)?;
     let report = match &command {
         Command::Detect { hex } => detect(&hex.join(" ")),
+        Command::Convert(options) => convert::run(options, &runner).await,
         Command::Doctor(options) => doctor::run(options, &setup).await,
         Command::Run { .. } => runner.call(Tool::EncodingRun, json!(command)).await,
         Command::DecodeText { .. } => runner.call(Tool::EncodingDecode, json!(command)).await,

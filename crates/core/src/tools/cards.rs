@@ -19,6 +19,14 @@ pub fn call(tool: Tool, arguments: &Value) -> Value {
             card
         }
         (Tool::EncodingDecode, _) => json!({ "card": "generic", "title": "Repair garbled text" }),
+        (Tool::EncodingConvert, _) => {
+            let title = format!(
+                "Convert {} to {}",
+                text("path").unwrap_or_default(),
+                text("to").unwrap_or_default()
+            );
+            json!({ "card": "generic", "title": title, "kind": "edit" })
+        }
         (Tool::UuycTerminal, Some(command)) => json!({
             "card": "terminal",
             "title": command,
@@ -34,7 +42,7 @@ pub fn call(tool: Tool, arguments: &Value) -> Value {
 }
 
 pub fn result(tool: Tool, text: &str, is_error: bool) -> Value {
-    if is_error || tool == Tool::EncodingDecode {
+    if is_error || matches!(tool, Tool::EncodingDecode | Tool::EncodingConvert) {
         let fenced = format!("```console\n{}\n```", text.trim_end_matches('\n'));
         return json!({ "card": "generic", "content": [{ "type": "text", "text": fenced }] });
     }

@@ -1,8 +1,10 @@
 //! The tools: their arguments, schemas, results and rendered text.
 
 pub mod builtin;
+pub mod builtin_files;
 pub mod cards;
 pub mod config;
+mod encoding_convert;
 mod encoding_decode;
 mod encoding_run;
 pub mod fields;
@@ -22,6 +24,7 @@ use crate::local::ShellError;
 pub enum Tool {
     EncodingRun,
     EncodingDecode,
+    EncodingConvert,
     UuycTerminal,
 }
 
@@ -67,12 +70,14 @@ impl From<&str> for Block {
 }
 
 impl Tool {
-    pub const ALL: [Self; 3] = [Self::EncodingRun, Self::EncodingDecode, Self::UuycTerminal];
+    pub const ALL: [Self; 4] =
+        [Self::EncodingRun, Self::EncodingDecode, Self::EncodingConvert, Self::UuycTerminal];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::EncodingRun => "encoding_run",
             Self::EncodingDecode => "encoding_decode",
+            Self::EncodingConvert => "encoding_convert",
             Self::UuycTerminal => "uuyc_terminal",
         }
     }
@@ -80,7 +85,7 @@ impl Tool {
     /// The older plugin that has a tool of the same name.
     fn predecessor(self) -> &'static str {
         match self {
-            Self::EncodingRun | Self::EncodingDecode => "dsh-encoding",
+            Self::EncodingRun | Self::EncodingDecode | Self::EncodingConvert => "dsh-encoding",
             Self::UuycTerminal => "dsh-uuyc",
         }
     }
@@ -89,6 +94,7 @@ impl Tool {
         let mut definition = match self {
             Self::EncodingRun => encoding_run::definition(),
             Self::EncodingDecode => encoding_decode::definition(),
+            Self::EncodingConvert => encoding_convert::definition(),
             Self::UuycTerminal => uuyc_terminal::definition(),
         };
         definition["name"] = self.name().into();
@@ -105,7 +111,7 @@ impl Tool {
     /// the one before it, as with dsh's own shell.
     pub fn is_concurrency_safe(self, arguments: &Value) -> bool {
         match self {
-            Self::EncodingRun => false,
+            Self::EncodingRun | Self::EncodingConvert => false,
             Self::EncodingDecode => true,
             Self::UuycTerminal => uuyc_terminal::is_concurrency_safe(arguments),
         }
@@ -118,6 +124,9 @@ impl Tool {
             }
             Self::EncodingDecode => {
                 encoding_decode::Outcome::deserialize(value).map(|outcome| outcome.render())
+            }
+            Self::EncodingConvert => {
+                encoding_convert::Report::deserialize(value).map(|report| report.render())
             }
             Self::UuycTerminal => {
                 uuyc_terminal::Outcome::deserialize(value).map(|outcome| outcome.render())

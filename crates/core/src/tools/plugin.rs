@@ -1,6 +1,7 @@
 //! One loaded instance of the plugin. dsh can reload it, so nothing lives in a global.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -13,13 +14,15 @@ use super::config::Config;
 use super::fields::{Fields, Invalid};
 use super::host::Call;
 use super::uuyc_terminal::{self, UuycTerminal};
-use super::{Error, Result, Tool, builtin, encoding_decode, encoding_run};
+use super::{Error, Result, Tool, builtin, encoding_convert, encoding_decode, encoding_run};
+use crate::files::Knowledge;
 use crate::remote::Recorder;
 use crate::uuyc::discovery;
 use winshell_text::Repair;
 
 pub struct Plugin {
     pub config: Config,
+    pub files: Arc<Knowledge>,
     pub uuyc: UuycTerminal,
     unloaded: CancellationToken,
     calls: TaskTracker,
@@ -28,7 +31,8 @@ pub struct Plugin {
 impl Plugin {
     pub fn new(config: Config, recorder: Option<Recorder>) -> Self {
         let uuyc = UuycTerminal::new(&config, recorder);
-        Self { config, uuyc, unloaded: CancellationToken::new(), calls: TaskTracker::new() }
+        let files = Knowledge::new(config.file_encodings.clone(), config.code_pages);
+        Self { config, files, uuyc, unloaded: CancellationToken::new(), calls: TaskTracker::new() }
     }
 
     /// What to register with dsh.
@@ -42,6 +46,7 @@ impl Plugin {
             "prompt": format!("{}{}", builtin::PROMPT, if has_remote { builtin::REMOTE_PROMPT } else { "" }),
             "watchedTools": builtin::WATCHED,
             "fixBuiltinShell": self.config.fix_builtin_shell,
+            "fixBuiltinFiles": self.config.fix_builtin_files,
         })
     }
 
@@ -89,6 +94,9 @@ impl Plugin {
                 let repair = encoding_decode::execute(&self.config, call, fields).await?;
                 with_moved(repair, "text", |repair| &mut repair.text)
             }
+            Tool::EncodingConvert => {
+                to_value(encoding_convert::execute(&self.files, call, fields).await?)
+            }
             Tool::UuycTerminal => to_value(self.uuyc.execute(&self.config, call, fields).await?),
         }
     }
@@ -98,6 +106,7 @@ impl Plugin {
         match tool {
             Tool::EncodingRun => to_value(encoding_run::Outcome::default()),
             Tool::EncodingDecode => to_value(Repair::default()),
+            Tool::EncodingConvert => to_value(encoding_convert::Report::default()),
             Tool::UuycTerminal => {
                 to_value(uuyc_terminal::Outcome::failed("cancelled").with("action", ""))
             }

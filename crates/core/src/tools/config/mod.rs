@@ -9,18 +9,19 @@ use secrecy::SecretString;
 use serde_json::Value;
 
 use super::fields::{self, Checked, Invalid};
+use crate::files::Rule;
 use crate::local::host_code_pages;
 use crate::process::is_scrubbed;
 use crate::uuyc::Shell;
 use keys::{Keys, Shape};
+use winshell_text::document::Label;
 use winshell_text::{CodePages, Encoding};
 
 #[derive(Debug)]
 pub struct Config {
     pub fix_builtin_shell: bool,
     pub fix_builtin_files: bool,
-    /// A glob under the workspace, and the encoding of the files that it matches. In the user's order.
-    pub file_encodings: Vec<(String, Encoding)>,
+    pub file_encodings: Vec<Rule>,
     pub code_pages: Option<CodePages>,
     pub cli_path: Option<PathBuf>,
     pub default_shell: Shell,
@@ -141,12 +142,15 @@ fn device_credentials(key: &str, value: Option<Value>) -> Checked<Vec<(String, S
     })
 }
 
-fn file_encodings(key: &str, value: Option<Value>) -> Checked<Vec<(String, Encoding)>> {
-    entries(key, value, "glob to encoding, such as { \"src/**/*.c\": gbk }", |glob, label| {
-        globset::Glob::new(&glob.replace('\\', "/")).map_err(|error| Invalid::new(key, error))?;
-        let encoding = word(key, Some(label))?.map(|label| Encoding::for_label(&label));
-        encoding.transpose().map_err(|error| Invalid::new(key, format_args!("{glob}: {error}")))
-    })
+fn file_encodings(key: &str, value: Option<Value>) -> Checked<Vec<Rule>> {
+    let what = "glob to encoding, such as { \"src/**/*.c\": gbk }";
+    let rules = entries(key, value, what, |glob, label| {
+        let Some(label) = word(key, Some(label))? else { return Ok(None) };
+        let label = Label::parse(&label)
+            .map_err(|error| Invalid::new(key, format_args!("{glob}: {error}")))?;
+        Rule::new(glob, label).map(Some).map_err(|error| Invalid::new(key, error))
+    })?;
+    Ok(rules.into_iter().map(|(_, rule)| rule).collect())
 }
 
 /// The entries of a map, each of which must have a value that `read` accepts.

@@ -1,0 +1,104 @@
+//! dsh's file tools, as the shim sees them.
+
+use napi::bindgen_prelude::{Buffer, PromiseRaw, ToNapiValue, Unknown};
+use napi::{Env, Error, Result};
+use napi_derive::napi;
+use serde_json::Value;
+
+use super::dsh::Call;
+use super::plugin::Plugin;
+use super::text::JsText;
+use super::values::Incoming;
+use winshell_core::files::Workspace;
+use winshell_core::tools;
+use winshell_core::tools::builtin_files::{self, Answer, grep};
+
+/// What the shim is to do. With no field set, it leaves the call to dsh.
+#[napi(object, object_from_js = false)]
+#[derive(Default)]
+struct FileAnswer {
+    pub text: Option<JsText>,
+    pub bytes: Option<Buffer>,
+    pub before: Option<JsText>,
+    pub note: Option<String>,
+    pub refusal: Option<String>,
+    pub code: Option<&'static str>,
+}
+
+#[napi(object, object_from_js = false)]
+struct GrepOutput {
+    pub exit_code: u32,
+    pub stdout: JsText,
+    pub stderr: String,
+    pub is_cut: bool,
+}
+
+#[napi(catch_unwind)]
+fn answer_file<'env>(
+    env: &'env Env,
+    plugin: &Plugin,
+    root: String,
+    target: Value,
+    request: Unknown<'_>,
+) -> Result<PromiseRaw<'env, FileAnswer>> {
+    let (workspace, target) = (workspace(plugin, root), serde_json::from_value(target)?);
+    let request = Incoming::read(request, usize::MAX)?;
+    off_event_loop(env, move || {
+        let request = serde_json::from_value(request.into_json())?;
+        Ok(builtin_files::answer(&workspace, &target, &request).into())
+    })
+}
+
+/// What ripgrep would print if it read every encoding, or null to run it after all.
+#[napi(catch_unwind)]
+fn grep<'env>(
+    env: &'env Env,
+    plugin: &Plugin,
+    root: String,
+    command: Value,
+    call: &Call,
+) -> Result<PromiseRaw<'env, Option<GrepOutput>>> {
+    let (workspace, command) = (workspace(plugin, root), serde_json::from_value(command)?);
+    let cancel = call.cancel.clone();
+    off_event_loop(env, move || {
+        Ok(grep::run(&workspace, &command, &cancel).map(|output| {
+            let grep::Output { exit_code, stdout, stderr, is_cut } = output;
+            GrepOutput { exit_code, stdout: stdout.into(), stderr, is_cut }
+        }))
+    })
+}
+
+fn workspace(plugin: &Plugin, root: String) -> Workspace {
+    Workspace::new(plugin.0.files.clone(), root.into())
+}
+
+impl From<Answer> for FileAnswer {
+    fn from(answer: Answer) -> Self {
+        match answer {
+            Answer::LeaveToDsh => Self::default(),
+            Answer::Text { text, note } => {
+                Self { text: Some(text.into()), note, ..Self::default() }
+            }
+            Answer::Save { bytes, before, after, note } => Self {
+                text: Some(after.into()),
+                bytes: Some(bytes.into()),
+                before: before.map(JsText::from),
+                note,
+                ..Self::default()
+            },
+            Answer::Refuse { message, code } => {
+                Self { refusal: Some(message), code: Some(code), ..Self::default() }
+            }
+        }
+    }
+}
+
+fn off_event_loop<T: ToNapiValue + Send + 'static>(
+    env: &Env,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<PromiseRaw<'_, T>> {
+    env.spawn_future(async {
+        let done = tokio::task::spawn_blocking(work).await;
+        done.map_err(|panic| Error::from_reason(tools::Error::bug(panic).to_string()))?
+    })
+}
