@@ -25,7 +25,7 @@ test('a clean result stays as it is', async () => {
 })
 
 test('a file that read refuses gets a hint', async () => {
-  await using host = await startHost({ builtIn: true })
+  await using host = await startHost({ builtIn: true, config: { fixBuiltinFiles: false } })
   writeFileSync(join(host.workspace, 'gbk.txt'), Buffer.from('d6d0cec4', 'hex'))
   const { isError, text } = await host.call('read', { file_path: 'gbk.txt' })
   assert.ok(isError)

@@ -34,6 +34,7 @@ pub struct Spelled<'a> {
 pub struct Characters<'a> {
     bytes: &'a [u8],
     at: usize,
+    encoding: Encoding,
     reader: Reader,
     /// `None` unless the encoding has shifts.
     shift: Option<Shift>,
@@ -42,7 +43,7 @@ pub struct Characters<'a> {
 impl<'a> Characters<'a> {
     pub fn new(bytes: &'a [u8], encoding: Encoding) -> Self {
         let shift = (encoding == Encoding::ISO_2022_JP).then_some(Shift::ASCII);
-        Self { bytes, at: 0, reader: Reader::new(encoding), shift }
+        Self { bytes, at: 0, encoding, reader: Reader::new(encoding), shift }
     }
 
     #[cold]
@@ -69,6 +70,9 @@ impl<'a> Iterator for Characters<'a> {
             Some(shift) => self.read_shifted(shift)?,
             None => match self.reader.read(rest) {
                 (Read::Char(character), length) => (character, length),
+                _ if self.encoding.is_double_byte() => {
+                    (char::REPLACEMENT_CHARACTER, malformed_length(rest, self.encoding))
+                }
                 (_, length) => (char::REPLACEMENT_CHARACTER, length),
             },
         };
@@ -77,4 +81,13 @@ impl<'a> Iterator for Characters<'a> {
         let spelling = Spelling { bytes: &self.bytes[start..self.at], shift };
         Some(Spelled { character, spelling, start })
     }
+}
+
+/// How many bytes the decoder turns into the U+FFFD that `bytes` start with.
+#[cold]
+fn malformed_length(bytes: &[u8], encoding: Encoding) -> usize {
+    let window = &bytes[..bytes.len().min(8)];
+    let (whole, _) = encoding.decode(window);
+    let rest = whole.strip_prefix(char::REPLACEMENT_CHARACTER).unwrap_or(&whole);
+    (1..=window.len()).find(|&length| encoding.decode(&window[length..]).0 == rest).unwrap_or(1)
 }

@@ -99,21 +99,21 @@ fn any_edit_gives_what_encoding_the_edited_text_gives() {
 }
 
 #[test]
-fn an_edit_among_random_bytes_is_exact_or_refused() {
+fn an_edit_among_random_bytes_is_exact() {
     for &encoding in Encoding::ALL.iter().filter(|&&it| it != Encoding::ISO_2022_JP) {
         let mut rng = Rng::with_seed(encoding.index() as u64);
         let encode = |text: &str| encoding.encode(text).unwrap();
-        let mut refused = 0;
         for _ in 0..200 {
             let noise: Vec<_> = (0..16).map(|_| rng.u8(0x30..)).collect();
             let around = |text| [&noise[..8], &encode(text), &noise[8..]].concat();
             let bytes = around("   old   ");
-            match Document::exactly(&bytes, encoding).edit("old", "brand new", false) {
-                Ok(edited) => assert_eq!(edited.bytes, around("   brand new   "), "{encoding}"),
-                Err(_) => refused += 1,
-            }
+            let edited = Document::exactly(&bytes, encoding).edit("old", "brand new", false);
+            assert_eq!(
+                edited.map(|it| it.bytes),
+                Ok(around("   brand new   ")),
+                "{encoding}: {bytes:x?}"
+            );
         }
-        assert!(refused <= 2, "{encoding}: {refused} refused");
     }
 }
 
