@@ -45,20 +45,21 @@ function Start-Request($kind, $job) {
     $script:running = $shell.BeginInvoke()
 }
 
+# A statement that ends in a command notices a stop. One that calls a method does not.
+function Test-InCommand {
+    $statement = [Management.Automation.Language.Parser]::ParseInput(@($runspace.Debugger.GetCallStack())[0].Position.Text, [ref]$null, [ref]$null).EndBlock.Statements[0]
+    $statement.PipelineElements.CommandElements -or $statement.Right.PipelineElements.CommandElements
+}
+
 # The session is kept only if nothing more of the command can run.
 function Stop-Request {
-    if (!($runspace.Debugger.GetCallStack() | Where-Object { $_.ScriptName -ne $library -and $_.Position.StartScriptPosition.GetFullScript() -match '\b(finally|clean)\s*{' })) {
-        $null = $shell.BeginStop($null, $null)
-        # A statement that ends in a command notices the stop. One that calls a method does not.
-        if ($running.AsyncWaitHandle.WaitOne(100) -or
-            [Management.Automation.Language.Parser]::ParseInput(@($runspace.Debugger.GetCallStack())[0].Position.Text, [ref]$null, [ref]$null).EndBlock.Statements[0].PipelineElements.CommandElements) {
-            Stop-ProcessTree $self $since -SpareRoot
-            if ($running.AsyncWaitHandle.WaitOne(1000)) { return }
-        }
+    Stop-ProcessTree $self $since {
+        $cleansUp = $runspace.Debugger.GetCallStack() | Where-Object { $_.ScriptName -ne $library -and $_.Position.StartScriptPosition.GetFullScript() -match '\b(finally|clean)\s*{' }
+        $script:isKept = !$cleansUp -and $shell.BeginStop($null, $null) -and ($running.AsyncWaitHandle.WaitOne(100) -or (Test-InCommand))
+        # Holds the command at its next statement.
+        if (!$isKept) { Enable-RunspaceDebug $runspace -BreakAll }
     }
-    # Holds the command at its next statement.
-    Enable-RunspaceDebug $runspace -BreakAll
-    Stop-ProcessTree $self $since -SpareRoot
+    if ($isKept -and $running.AsyncWaitHandle.WaitOne(700)) { return }
     Write-Verdict lost
     $self.Kill()
 }
