@@ -23,7 +23,7 @@ export const Config = {
 /** @type {typeof import('./index.js').apply} */
 export function apply(ctx, config) {
   // dsh shows its log only where an exporter is mounted, and the user must see these.
-  const warn = (/** @type {string} */ message) => console.warn(`dsh-winshell: ${message}`)
+  const warn = (/** @type {string | undefined} */ message) => message && console.warn(`dsh-winshell: ${message}`)
   const addon = loaded(warn)
   if (!addon) return
 
@@ -35,7 +35,7 @@ export function apply(ctx, config) {
   ctx.inject(['systemPrompt'], (/** @type {any} */ scope) => {
     scope.systemPrompt.section({ name: 'tool:winshell', order: 150, text: prompt })
   })
-  addHints(ctx, watchedTools)
+  addHints(ctx, plugin, watchedTools)
   if (fixBuiltinShell) fixShellOutput(ctx, plugin, warn)
   if (fixBuiltinFiles) fixFileTools(ctx, plugin, warn)
 }

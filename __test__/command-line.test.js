@@ -24,12 +24,6 @@ async function withStandIn(t, settings, env) {
   return { standIn, remote: (...args) => winshell([...args, '--cli-path', standIn.cliPath], env) }
 }
 
-test("run prints the tool's text and exits with the command's code", async () => {
-  const command = printCommand(folder, 'd6d0cec4', '', 3)
-  assert.deepEqual(await winshell(['run', command]), { code: 3, stdout: '中文\n[encoding: gbk (auto-detected)]\n[exit code: 3]\n', stderr: '' })
-  assert.equal(JSON.parse((await winshell(['run', command, '--json'])).stdout).stdout, '中文')
-})
-
 test('run kills the tree at its timeout', async () => {
   const pidFile = join(folder, 'tree.pid')
   const { code, stdout } = await winshell(['run', treeCommand(folder, pidFile), '--timeout-ms', '6000'])

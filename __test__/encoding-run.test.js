@@ -107,6 +107,7 @@ for (const [name, hex, unit] of [['UTF-8', 'e697a5e5bf97', '日志'], ['GBK', 'd
     assert.equal((head.length + tail.length - 2) * width + value.stdoutOmittedBytes, total)
     assert.ok(total - value.stdoutOmittedBytes > 8 * 2 ** 20 - 16)
     assert.equal(value.lossy, false)
+    assert.ok(readFileSync(value.stdoutSpillPath, 'utf8') === `>${unit.repeat(total / (hex.length / 2))}<`)
   })
 }
 
@@ -148,8 +149,8 @@ for (const [args, message] of [
   [{ command: 'ls', timeoutMs: 5, timeout_ms: 6 }, /invalid timeoutMs: given as both/],
   [{ command: 'ls', shell: 'zsh' }, /invalid shell: expected one of cmd, powershell, pwsh, bash/],
   [{ command: 'ls', encoding: 'klingon' }, /invalid encoding: expected auto/],
-  [{ command: 'ls', sandbox_permissions: 'danger-full-access' }, /invalid justification/],
-  [{ command: 'ls', run_in_background: true }, /invalid run_in_background: not supported/],
+  [{ command: 'ls', justification: 'to look' }, /invalid justification/],
+  [{ command: 'ls', interactive: true }, /invalid interactive: expected only with run_in_background/],
 ]) {
   test(`refuses ${JSON.stringify(args).slice(0, 70)}`, async () => {
     const { isError, text } = await host.call('encoding_run', args)

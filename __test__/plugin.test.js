@@ -54,7 +54,7 @@ test('uuyc_terminal is offered on Windows, and elsewhere when there is a CLI', a
   await host.unload()
   assert.deepEqual(names(host), [])
   await host.load({ cliPath: 'uuyc-cli' })
-  assert.deepEqual(names(host), ['encoding_convert', 'encoding_decode', 'encoding_run', 'uuyc_terminal'])
+  assert.deepEqual(names(host), ['encoding_convert', 'encoding_decode', 'encoding_run', 'uuyc_terminal', 'winshell_input'])
 })
 
 test('beside an older plugin, the other tools load and the user is told which to remove', async (t) => {

@@ -1,33 +1,32 @@
-// Hooks into dsh's own tools: a hint on their garbled results and, if asked for, the right text.
+// Hooks into dsh's own shell tools: the right text, or else a hint on a garbled result.
 
-import { native } from './native.js'
-
-const LOOKS_DIFFERENT = "fixBuiltinShell stays off: this dsh's subprocess service is not one that we know. Use encoding_run."
+import { ignore } from './processes.js'
 
 /**
  * @param {any} ctx
+ * @param {any} plugin
  * @param {string[]} watchedTools
  */
-export function addHints(ctx, watchedTools) {
+export function addHints(ctx, plugin, watchedTools) {
   /** @type {(exec: any, result: any, next: () => Promise<any>) => Promise<unknown>} */
   const listener = async (exec, result, next) => {
     const decision = await next()
     if (!watchedTools.includes(exec.name) || decision.kind !== 'accept' || 'value' in decision) return decision
     const [first, ...rest] = decision.content ?? result.content
-    const text = first?.type === 'text' && native().hinted(exec.name, exec.arguments, first.text, result.isError)
+    const text = first?.type === 'text' && plugin.hinted(exec.agent?.id, exec.name, first.text, result.isError)
     return text ? { ...decision, content: [{ ...first, text }, ...rest] } : decision
   }
   ctx.on('tools/post-execute', listener)
 }
 
 /**
- * dsh still spawns, caps and spills as before. Only the text of each read is replaced, from the raw
- * bytes that its collector holds.
+ * dsh still confines, spawns and stops its commands. We ask for their raw pipes, and collect those.
  * @param {any} ctx
  * @param {any} plugin
- * @param {(message: string) => void} warn
+ * @param {(message?: string) => void} warn
  */
 export function fixShellOutput(ctx, plugin, warn) {
+  const giveUp = () => warn(plugin.giveUpBuiltinShell())
   ctx.inject(['subprocess'], (/** @type {any} */ scope) => {
     const service = scope.subprocess
     const own = Object.getOwnPropertyDescriptor(service, 'spawn')
@@ -35,19 +34,15 @@ export function fixShellOutput(ctx, plugin, warn) {
     let active = true
     /** @type {(this: unknown, spec: any) => unknown} */
     const value = function (spec) {
-      const child = spawn.call(this, spec)
       // Only the shell tools set DSH_SHELL; grep and others parse what they collect.
-      const collectors = active && spec.env?.DSH_SHELL ? Object.values(child.collected ?? {}) : []
-      if (collectors.every((collector) => Array.isArray(collector.chunks) && Number.isInteger(collector.total))) {
-        for (const collector of collectors) decodeReads(collector, child.done, plugin)
-      } else {
-        active = false
-        warn(LOOKS_DIFFERENT)
-      }
+      if (!active || !spec.env?.DSH_SHELL || typeof spec.stdio?.stdout === 'string') return spawn.call(this, spec)
+      const collectors = plugin.collectors(spec.env.DSH_SESSION_ID, spec.stdio)
+      const child = spawn.call(this, collectors ? { ...spec, stdio: { ...spec.stdio, stdout: 'pipe', stderr: 'pipe' } } : spec)
+      if (collectors && (child.stdout || !child.collected?.stdout)) return collecting(child, collectors)
+      giveUp()
       return child
     }
-    const patched = typeof spawn === 'function' && Reflect.defineProperty(service, 'spawn', { value, configurable: true, writable: true })
-    if (!patched) return warn(LOOKS_DIFFERENT)
+    if (typeof spawn !== 'function' || !Reflect.defineProperty(service, 'spawn', { value, configurable: true, writable: true })) return giveUp()
     scope.effect(() => () => {
       active = false
       // A later plugin's wrapper stays, and ours inside it now passes everything through.
@@ -59,22 +54,19 @@ export function fixShellOutput(ctx, plugin, warn) {
 }
 
 /**
- * @param {{ chunks: Buffer[], total: number, readFrom(offset: number): object }} collector
- * @param {Promise<unknown>} done
- * @param {any} plugin
+ * The handle that dsh would have given, had it collected the streams itself.
+ * @param {any} child
+ * @param {any[]} collectors for stdout and stderr
  */
-function decodeReads(collector, done, plugin) {
-  const readFrom = collector.readFrom.bind(collector)
-  let endsCut = true
-  let encodings = /** @type {string[]} */ ([])
-  const end = () => (endsCut = false)
-  done.then(end, end)
-  collector.readFrom = (from) => {
-    const kept = Buffer.concat(collector.chunks)
-    const offset = Math.max(from, collector.total - kept.length)
-    const bytes = kept.subarray(offset - collector.total + kept.length)
-    const { encodings: seen, ...read } = plugin.reread(bytes, { offset, startsCut: offset > from, endsCut, encodings }) ?? {}
-    encodings = seen ?? encodings
-    return { ...readFrom(from), ...read }
-  }
+function collecting(child, collectors) {
+  const streams = [child.stdout, child.stderr]
+  streams.forEach((stream, at) => stream?.on('data', (/** @type {Buffer} */ chunk) => collectors[at].push(chunk)).on('error', ignore))
+  const done = child.done.finally(() => {
+    // A daemon may still hold the pipes.
+    for (const stream of streams) stream?.destroy()
+    return Promise.all(collectors.map((collector) => collector.end()))
+  })
+  /** @type {any} */
+  const ours = { stdout: undefined, stderr: undefined, done, collected: { stdout: collectors[0], stderr: collectors[1] } }
+  return new Proxy(ours, { get: (_, key) => (Object.hasOwn(ours, key) ? ours[key] : (child[key]?.bind?.(child) ?? child[key])) })
 }

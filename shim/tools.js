@@ -43,7 +43,7 @@ async function execute(ctx, plugin, name, args, exec) {
 
   const call = plugin.newCall()
   const cancel = () => call.cancel()
-  const services = servicesFor(ctx, exec, policy, call)
+  const services = servicesFor(ctx, exec, policy)
   signal?.addEventListener('abort', cancel)
   if (signal?.aborted) cancel()
   try {

@@ -1,10 +1,8 @@
 //! The command line, as `bin/dsh-winshell.js` sees it.
 
 use napi_derive::napi;
-use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::values::Outgoing;
 use winshell_core::cli;
 
 #[napi]
@@ -18,11 +16,10 @@ impl CommandLine {
         Self::default()
     }
 
-    /// Node does the printing, since it knows how to write Unicode to a Windows console.
+    /// Gives the exit code.
     #[napi]
-    pub async fn run(&self, arguments: Vec<String>) -> Outgoing {
-        let cli::Printed { stdout, stderr, code } = cli::run(arguments, &self.0).await;
-        json!({ "stdout": stdout, "stderr": stderr, "code": code }).into()
+    pub async fn run(&self, arguments: Vec<String>) -> i64 {
+        Box::pin(cli::run(arguments, &self.0)).await
     }
 
     #[napi]

@@ -1,62 +1,52 @@
-//! dsh's services, reached through the shim. Requests and answers cross as JSON text; a child's
-//! output crosses as raw chunks.
+//! dsh's services, reached through the shim. Requests and answers cross as JSON text.
 
-use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use napi::Status;
-use napi::bindgen_prelude::{Promise, Uint8ArraySlice};
+use napi::bindgen_prelude::{Buffer, Either3, FnArgs, Promise};
 use napi::threadsafe_function::ThreadsafeFunction;
 use napi_derive::napi;
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use winshell_core::job::Capture;
+use super::jobs::JobReader;
+use super::pipes::Pipes;
+use winshell_core::job::{Feed, Input};
 use winshell_core::local::sandbox::{Confinement, Mode};
-use winshell_core::process::{DRAIN, Spec};
-use winshell_core::tools::host::{Approval, Host, Ran};
+use winshell_core::process::{DRAIN, Exit, Spec};
+use winshell_core::tools::host::{Approval, Host};
+use winshell_core::tools::jobs::Reader;
 use winshell_core::tools::{Error, Result};
 
-pub(super) type Services = ThreadsafeFunction<String, Promise<String>, String, Status, false>;
+/// What goes with a request, and can't be JSON.
+type Enclosure = Either3<Pipes, JobReader, Buffer>;
+type Request = FnArgs<(String, Option<Enclosure>)>;
+pub(super) type Services = ThreadsafeFunction<Request, Promise<String>, Request, Status, false>;
 
 /// The shim's handle on one call.
 #[napi]
-#[derive(Clone)]
 pub struct Call {
     pub(super) cancel: CancellationToken,
-    streams: Arc<Mutex<[Capture; 2]>>,
 }
 
 #[napi]
 impl Call {
-    pub(super) fn new(cancel: CancellationToken) -> Self {
-        Self { cancel, streams: Arc::default() }
-    }
-
     #[napi]
     pub fn cancel(&self) {
         self.cancel.cancel();
     }
-
-    #[napi(catch_unwind)]
-    pub fn push(&self, is_stderr: bool, chunk: Uint8ArraySlice<'_>) {
-        self.streams()[usize::from(is_stderr)].push(&chunk);
-    }
-
-    fn streams(&self) -> MutexGuard<'_, [Capture; 2]> {
-        self.streams.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
-pub(super) struct Dsh {
-    pub services: Services,
-    pub call: Call,
-}
+/// A background job keeps a clone after its call has ended.
+#[derive(Clone)]
+pub(super) struct Dsh(Arc<Services>);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,11 +57,34 @@ enum Answer<T> {
 }
 
 impl Dsh {
-    async fn ask<T: DeserializeOwned>(&self, service: &str, request: Value) -> Result<Option<T>> {
-        let request = json!([service, request]).to_string();
-        let answer = self.services.call_async_catch(request).await.map_err(Error::bug)?;
-        let answer = serde_json::from_str(&answer.await.map_err(Error::bug)?);
-        match answer {
+    pub fn new(services: Services) -> Self {
+        Self(Arc::new(services))
+    }
+
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        service: &str,
+        request: Value,
+        enclosure: Option<Enclosure>,
+    ) -> Result<Option<T>> {
+        Self::answer(service, self.send(service, request, enclosure).await?).await
+    }
+
+    async fn send(
+        &self,
+        service: &str,
+        request: Value,
+        enclosure: Option<Enclosure>,
+    ) -> Result<Promise<String>> {
+        let request = (json!([service, request]).to_string(), enclosure);
+        self.0.call_async_catch(request.into()).await.map_err(Error::bug)
+    }
+
+    async fn answer<T: DeserializeOwned>(
+        service: &str,
+        sent: Promise<String>,
+    ) -> Result<Option<T>> {
+        match serde_json::from_str(&sent.await.map_err(Error::bug)?) {
             Ok(Answer::Value(value)) => Ok(value),
             Ok(Answer::Error(message)) => Err(Error::Host(message)),
             Err(_) => Err(Error::Host(format!(
@@ -80,35 +93,74 @@ impl Dsh {
         }
     }
 
-    async fn run_piped(&self, spec: Spec, stop: CancellationToken) -> Result<Ran> {
-        let request = json!({ "spec": spec, "graceMs": DRAIN.as_millis() });
-        let mut running = pin!(self.ask("run", request));
-        let exit = tokio::select! {
-            exit = &mut running => exit,
-            () = stop.cancelled() => tokio::join!(running, self.ask::<Value>("abort", Value::Null)).0,
+    async fn run_piped(self, spec: Spec, has_input: bool, feed: Feed) -> Result<Exit> {
+        static CHILDREN: AtomicU32 = AtomicU32::new(0);
+        let id = CHILDREN.fetch_add(1, Ordering::Relaxed);
+        let Feed { events, inputs, stop, detach } = feed;
+        let (pipes, forwarding) = Pipes::to(events);
+        let stdin = if has_input { "pipe" } else { "ignore" };
+        let request =
+            json!({ "id": id, "spec": spec, "stdin": stdin, "graceMs": DRAIN.as_millis() });
+        let started = self.send("run", request, Some(Either3::A(pipes.clone()))).await?;
+        let stopping = async {
+            stop.run_until_cancelled(detach.cancelled()).await;
+            self.ask::<Value>("stop", json!({ "id": id }), None).await
         };
-        let missing = || {
+        let steering = async {
+            let _ = tokio::join!(self.write_inputs(id, inputs), stopping);
+            std::future::pending().await
+        };
+        let running = async {
+            // In this order, so that input which made the child exit counts as written.
+            let exit = tokio::select! {
+                biased;
+                never = steering => never,
+                exit = Self::answer("run", started) => exit,
+            };
+            pipes.close();
+            exit
+        };
+        tokio::join!(running, forwarding).0?.ok_or_else(|| {
             Error::Refused(
                 "dsh has no subprocess service, so no command can run. Enable its row.".into(),
             )
-        };
-        let [stdout, stderr] = std::mem::take(&mut *self.call.streams()).map(Capture::finish);
-        Ok(Ran { exit: exit?.ok_or_else(missing)?, stdout, stderr })
+        })
+    }
+
+    async fn write_inputs(&self, id: u32, mut inputs: mpsc::Receiver<Input>) {
+        let mut is_closed = false;
+        while let Some(Input { bytes, close, written }) = inputs.recv().await {
+            let (request, bytes) = (json!({ "id": id, "close": close }), Either3::C(bytes.into()));
+            let result = if is_closed {
+                Err("its input was closed".into())
+            } else {
+                let answer = self.ask::<Value>("write", request, Some(bytes)).await;
+                answer.map(drop).map_err(|error| format!("it no longer reads its input ({error})"))
+            };
+            is_closed |= close;
+            // The writer may have stopped waiting.
+            let _ = written.send(result);
+        }
     }
 }
 
 impl Host for Dsh {
-    fn approve(&self, reason: String) -> BoxFuture<'_, Result<Approval>> {
-        let answer = self.ask("approve", json!({ "reason": reason }));
+    fn approve(&self, english: String, chinese: String) -> BoxFuture<'_, Result<Approval>> {
+        let answer = self.ask("approve", json!({ "en": english, "zh": chinese }), None);
         answer.map(|answer| Ok(answer?.unwrap_or(Approval::Unavailable))).boxed()
     }
 
     fn confine(&self, argv: Vec<String>, mode: Mode) -> BoxFuture<'_, Result<Option<Confinement>>> {
-        self.ask("confine", json!({ "argv": argv, "mode": mode })).boxed()
+        self.ask("confine", json!({ "argv": argv, "mode": mode }), None).boxed()
     }
 
-    fn run(&self, spec: Spec, stop: CancellationToken) -> BoxFuture<'_, Result<Ran>> {
-        self.run_piped(spec, stop).boxed()
+    fn run(&self, spec: Spec, has_input: bool, feed: Feed) -> BoxFuture<'static, Result<Exit>> {
+        self.clone().run_piped(spec, has_input, feed).boxed()
+    }
+
+    fn start_job(&self, job: Reader) -> BoxFuture<'_, Result<Option<String>>> {
+        let request = json!({ "label": job.label() });
+        self.ask("startJob", request, Some(Either3::B(JobReader(job)))).boxed()
     }
 
     fn shares_console(&self) -> bool {
@@ -116,7 +168,7 @@ impl Host for Dsh {
     }
 
     fn credential(&self, name: String) -> BoxFuture<'_, Result<Option<SecretString>>> {
-        let answer = self.ask::<String>("credential", json!({ "name": name }));
+        let answer = self.ask::<String>("credential", json!({ "name": name }), None);
         answer.map(|answer| Ok(answer?.map(SecretString::from))).boxed()
     }
 }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{PromiseRaw, Uint8ArraySlice, Unknown};
+use napi::bindgen_prelude::{PromiseRaw, Unknown};
 use napi::{Env, Error, Result};
 use napi_derive::napi;
 use serde_json::{Value, json};
 
+use super::builtin::Collector;
 use super::dsh::{Call, Dsh, Services};
 use super::values::{Incoming, Outgoing};
 use winshell_core::tools::config::Config;
 use winshell_core::tools::fields::Invalid;
-use winshell_core::tools::{self, Tool, builtin, cards, host};
+use winshell_core::tools::{self, Tool, cards, host};
 
 /// Rendering needs only to know that a longer string is not empty, and to leave it out of a quote.
 const RENDERED_STRING_LIMIT: usize = 16 * 1024;
@@ -25,6 +26,12 @@ fn config_issues(config: Unknown<'_>) -> Result<Vec<Value>> {
     let issue =
         |invalid: Invalid| json!({ "message": invalid.to_string(), "path": [invalid.field] });
     Ok(Config::parse(whole(config)?.into_json()).err().map(issue).into_iter().collect())
+}
+
+/// The config's keys, in Schemastery's form.
+#[napi(catch_unwind)]
+fn config_schema() -> Result<Value> {
+    Config::schema().map_err(thrown)
 }
 
 #[napi]
@@ -42,7 +49,7 @@ impl Plugin {
 
     #[napi]
     pub fn new_call(&self) -> Call {
-        Call::new(self.0.new_cancel())
+        Call { cancel: self.0.new_cancel() }
     }
 
     #[napi(catch_unwind)]
@@ -62,9 +69,10 @@ impl Plugin {
                 "dsh's sandbox policy is not understood ({error}). Update dsh-winshell."
             ))
         })?;
-        let dsh = Dsh { services, call: call.clone() };
+        let dsh = Dsh::new(services);
+        let cancel = call.cancel.clone();
         env.spawn_future(async move {
-            let call = host::Call { host: &dsh, caller, cancel: dsh.call.cancel.clone() };
+            let call = host::Call { host: &dsh, jobs: &plugin.jobs, caller, cancel };
             let result = match plugin.execute(tool, &call, arguments.into_json()).await {
                 Err(tools::Error::Cancelled) => tools::Plugin::blank(tool),
                 result => result,
@@ -73,12 +81,33 @@ impl Plugin {
         })
     }
 
-    /// The right text of a read from a built-in shell, or null to leave it as it is.
+    /// For the stdout and stderr of one of dsh's own shell commands, or null to leave them to dsh.
     #[napi(catch_unwind)]
-    pub fn reread(&self, bytes: Uint8ArraySlice<'_>, window: Value) -> Result<Value> {
-        let read =
-            builtin::reread(&bytes, &serde_json::from_value(window)?, self.0.config.code_pages);
-        Ok(serde_json::to_value(read)?)
+    pub fn collectors(
+        &self,
+        agent: Option<String>,
+        stdio: Unknown<'_>,
+    ) -> Result<Option<Vec<Collector>>> {
+        let collectors =
+            self.0.builtin_shell.collectors(agent.unwrap_or_default(), &abridged(stdio)?);
+        Ok(collectors.map(|collectors| collectors.map(Collector).into()))
+    }
+
+    /// Gives the words for the user, once.
+    #[napi]
+    pub fn give_up_builtin_shell(&self) -> Option<&'static str> {
+        self.0.builtin_shell.give_up()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn hinted(
+        &self,
+        agent: Option<String>,
+        tool: String,
+        text: String,
+        is_error: bool,
+    ) -> Option<String> {
+        self.0.builtin_shell.hinted(&agent.unwrap_or_default(), &tool, &text, is_error)
     }
 
     #[napi]
@@ -117,16 +146,6 @@ fn present_call(tool: String, arguments: Unknown<'_>) -> Result<Value> {
 fn present_result(tool: String, text: String, is_error: bool) -> Result<Value> {
     let tool = named(&tool)?;
     Ok(cards::result(tool, &text, is_error))
-}
-
-#[napi(catch_unwind)]
-fn hinted(
-    tool: String,
-    arguments: Unknown<'_>,
-    text: String,
-    is_error: bool,
-) -> Result<Option<String>> {
-    Ok(builtin::hinted(&tool, &abridged(arguments)?, &text, is_error))
 }
 
 fn whole(value: Unknown<'_>) -> Result<Incoming> {

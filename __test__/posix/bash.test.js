@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict'
+import { existsSync, mkdtempSync, statSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
 import { after, test } from 'node:test'
 import { isAlive } from '../support/commands.js'
-import { startHost } from '../support/host.js'
+import { startHost, until } from '../support/host.js'
 
 const host = await startHost()
 after(() => host.close())
@@ -57,8 +60,34 @@ test('cmd is refused with the shell to use', async () => {
   assert.match((await host.call('encoding_run', { command: 'dir', shell: 'CMD.exe' })).text, /cmd is not installed here. Use shell "bash"/)
 })
 
-test('1 GB of output is counted in full, and kept within the cap', async () => {
-  const { stdout, stdoutOmittedBytes } = await run('yes 0123456789abcde | head -c 1073741824')
-  assert.equal(stdoutOmittedBytes, 2 ** 30 - 8 * 2 ** 20)
-  assert.ok(stdout.length < 8 * 2 ** 20 + 100)
+test('1 GB of output is counted in full, and kept within the caps of memory and disk', async () => {
+  await using own = await startHost()
+  const { text, value } = await own.call('encoding_run', { command: `yes ${'0123456789abcde'.padEnd(1023, '.')} | head -c 1073741824` })
+  assert.equal(value.stdoutOmittedBytes, 2 ** 30 - 8 * 2 ** 20)
+  assert.ok(value.stdout.length < 8 * 2 ** 20 + 100)
+  assert.ok(value.spillIncomplete && statSync(value.stdoutSpillPath).size <= 512 * 2 ** 20)
+  assert.match(text.slice(-500), /the saved output lacks its end/)
+})
+
+test("read and grep open the middle of a long output, which is private and goes with the plugin", async () => {
+  await using own = await startHost({ builtIn: true })
+  const command = String.raw`seq 700000 | LC_ALL=C sed 's/$/ \xd6\xd0\xce\xc4\xb2\xe2\xca\xd4\r/'`
+  const { text, value } = await own.call('encoding_run', { command })
+  const path = value.stdoutSpillPath
+  assert.ok(!value.stdout.includes('\n350000 ') && text.includes(`from the middle; full output: ${path}]`))
+  assert.match((await own.call('read', { file_path: path, offset: 350_000, limit: 1 })).text, /350000 中文测试\n/)
+  assert.equal(statSync(dirname(path)).mode & 0o777, 0o700)
+  await own.unload()
+  assert.ok(!existsSync(dirname(path)))
+})
+
+test('output that a crashed dsh left is removed, and that of a live one is not', async () => {
+  const spill = async (on) => (await on.call('encoding_run', { command: 'yes | head -c 9000000' })).value.stdoutSpillPath
+  const live = await spill(host)
+  const abandoned = mkdtempSync(join(tmpdir(), 'dsh-winshell-output-'))
+  writeFileSync(join(abandoned, 'in-use'), '1\n')
+  await using own = await startHost()
+  await spill(own)
+  await until(() => !existsSync(abandoned))
+  assert.ok(existsSync(live))
 })

@@ -2,20 +2,17 @@ import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { startHost, until } from '../support/host.js'
+import { startHost } from '../support/host.js'
 
 const GBK = String.raw`printf '\326\320\316\304\n'`
 const bash = (host, command, args) => host.call('bash', { command, description: 'Test', ...args })
-const both = async (options) => [
-  await startHost({ builtIn: true, config: null, ...options }),
-  await startHost({ builtIn: true, config: { fixBuiltinShell: true }, ...options }),
-]
+const both = async (options) => [await startHost({ builtIn: true, config: null, ...options }), await startHost({ builtIn: true, ...options })]
 
-test('a garbled result gets one line that points to encoding_run', async () => {
-  await using host = await startHost({ builtIn: true })
-  const lines = (await bash(host, GBK, { workdir: '.' })).text.split('\n')
+test('unmended, a garbled result gets one line that points to encoding_run, and invites no second run', async () => {
+  await using host = await startHost({ builtIn: true, config: { fixBuiltinShell: false } })
+  const lines = (await bash(host, GBK)).text.split('\n')
   assert.equal(lines.length, 2)
-  assert.match(lines[1], /encoding_run with shell "bash" and workdir "\.".*runs the command again/)
+  assert.match(lines[1], /Don't repeat the command.*later ones with encoding_run and shell "bash"/)
   assert.match((await bash(host, String.raw`printf 'h\0e\0l\0l\0o\0\n\0'; exit 4`)).text, /encoding_run.*\n\[exit code: 4\]$/)
 })
 
@@ -32,32 +29,55 @@ test('a file that read refuses gets a hint', async () => {
   assert.match(text, /invalid UTF-8.*\n\[hint: .*encoding_run/)
 })
 
-test('fixBuiltinShell gives the right text, until it is unloaded', async () => {
-  await using host = await startHost({ builtIn: true, config: { fixBuiltinShell: true } })
+test('bash gives the right text by default, until the plugin is unloaded', async () => {
+  await using host = await startHost({ builtIn: true })
   assert.equal((await bash(host, String.raw`${GBK}; printf '\377\376\055\116\207\145' >&2`)).text, '中文\n[stderr]\n中文')
+  assert.equal((await bash(host, String.raw`printf 'W\0S\0L\0\r\0\n\0'`)).text, 'WSL\r\n')
   await host.unload()
   assert.equal((await bash(host, GBK)).text, '\ufffd\ufffd\ufffd\ufffd\n')
   assert.ok(!Object.hasOwn(host.ctx.get('subprocess'), 'spawn'))
 })
 
-test('sandbox, caps, spill files and timeouts are as on the unpatched host', async (t) => {
+test('valid UTF-8, sandbox, caps, spill files and timeouts are as on the unpatched host', async (t) => {
   const hosts = await both({ mode: 'read-only' })
   t.after(() => Promise.all(hosts.map((host) => host.close())))
-  for (const [command, args] of [['touch denied'], ['seq 100000'], ['seq 9 >&2; exit 3'], ['echo 中文; sleep 60', { timeoutMs: 2000 }]]) {
-    const values = await Promise.all(hosts.map(async (host) => (await bash(host, command, args)).value))
-    const [plain, patched] = values.map((value) => JSON.stringify(value, (key, field) => (key === 'spillPath' ? readFileSync(field, 'hex') : field)))
+  for (const [command, args] of [
+    ['touch denied'],
+    ['seq 100000'],
+    ['seq 9 >&2; exit 3'],
+    ['echo 中文; sleep 60', { timeoutMs: 2000 }],
+    [String.raw`printf '\357\273\277Ŀ¼ ÖÐÎÄ \357\277\275 1%%\r2%%\r\n'`],
+    [String.raw`printf 'a\0b\0c\0'; printf './src/main.c\0./README.md\0' >&2`],
+    ['yes 中文 | head -n 30000; printf a'],
+    ['yes 中文 | head -n 30000; printf ab'],
+    ['head -c 70000000 /dev/zero | tr -c a a'],
+    ['seq 9000 | gzip -n'],
+  ]) {
+    const results = await Promise.all(hosts.map((host) => bash(host, command, args)))
+    const [plain, patched] = results.map(({ value, text }) =>
+      JSON.stringify([value, text.replace(/full output: .*/, '')], (key, field) => (key === 'spillPath' ? readFileSync(field, 'hex') : field)),
+    )
     assert.ok(plain === patched, command)
   }
 })
 
+test('a long output keeps its tail, cut between characters, and its spill file is text', async () => {
+  await using host = await startHost({ builtIn: true })
+  const lines = Array.from({ length: 30_000 }, (_, n) => `${n + 1} 中文测试\n`).join('')
+  for (const end of ['', 'a', 'ab', 'abc']) {
+    const { stdout } = (await bash(host, String.raw`seq 30000 | LC_ALL=C sed 's/$/ \xd6\xd0\xce\xc4\xb2\xe2\xca\xd4/'; printf '${end}'`)).value
+    assert.ok(stdout.truncated && stdout.text.length > 40_000 && (lines + end).endsWith(stdout.text))
+    assert.ok(readFileSync(stdout.spillPath, 'utf8') === lines + end)
+  }
+})
+
 test('background reads are whole, though a character arrives in two halves', async () => {
-  await using host = await startHost({ builtIn: true, config: { fixBuiltinShell: true } })
+  await using host = await startHost({ builtIn: true })
   const command = String.raw`printf '\326\320\316\304\262\342\312\324\n\326\320\316'; until [ -e go ]; do sleep 0.05; done; printf '\304\n'`
-  const job = host.ctx.get('shell').start(host.ctx.get('shell').resolve({ command, workdir: host.workspace, dshEnv: { DSH_SHELL: '1' }, sandboxPolicy: { mode: 'danger-full-access' } }))
-  const first = await until(() => job.readOutput().delta)
+  const { jobId } = (await bash(host, command, { run_in_background: true })).value
+  const first = await host.follow(jobId, /中$/)
   writeFileSync(join(host.workspace, 'go'), '')
-  await job.done
-  assert.equal(first + job.readOutput().delta, '中文测试\n中文\n')
+  assert.equal(first.text + (await host.follow(jobId)).text, '中文测试\n中文\n')
 })
 
 test('on a service that looks different it stays off, and says so once', async (t) => {
@@ -67,7 +87,7 @@ test('on a service that looks different it stays off, and says so once', async (
   host.ctx.provide('subprocess', { spawn: () => child })
   await host.load({ fixBuiltinShell: true })
   for (const round of [1, 2]) {
-    assert.equal(host.ctx.get('subprocess').spawn({ env: { DSH_SHELL: '1' } }).collected.stdout.readFrom(0).text, 'as before', `round ${round}`)
+    assert.equal(host.ctx.get('subprocess').spawn({ env: { DSH_SHELL: '1' }, stdio: { stdout: { maxBytes: 9 }, stderr: { maxBytes: 9 } } }).collected.stdout.readFrom(0).text, 'as before', `round ${round}`)
   }
   assert.deepEqual(warn.mock.calls.map((call) => /stays off/.test(call.arguments[0])), [true])
 })

@@ -41,10 +41,35 @@ test('an escalation runs only when the user allows it, and only once', async () 
   assert.equal((await host.call('encoding_run', { command })).value.sandbox.denied, true)
 })
 
-test('a mode that is no wider asks nobody', async () => {
-  await using host = await startHost()
-  assert.equal((await host.call('encoding_run', { command: 'true', ...escalation })).value.exitCode, 0)
+test('a mode that is no wider asks nobody, and needs no justification', async () => {
+  await using host = await startHost({ mode: 'workspace-write' })
+  for (const args of [{ sandbox_permissions: 'workspace-write' }, { sandbox_permissions: 'workspace-write', justification: '' }, { justification: ' ' }]) {
+    assert.equal((await host.call('encoding_run', { command: 'true', ...args })).value.exitCode, 0)
+  }
+  assert.match((await host.call('encoding_run', { command: 'true', sandbox_permissions: 'danger-full-access' })).text, /invalid justification/)
   assert.deepEqual(host.asked, [])
+})
+
+test('the user is asked in Chinese too, and an agent that may not ask is told so', async () => {
+  let shown
+  await using host = await startHost({ mode: 'read-only', answer: ({ displayReason }) => ((shown = displayReason), 'rejected') })
+  await host.call('encoding_run', { command: 'true', ...escalation })
+  assert.equal(shown.zh, '允许本次操作使用 danger-full-access 权限：to write there')
+  host.agent.session.append('approval/policy', { policy: 'never' })
+  assert.match((await host.call('encoding_run', { command: 'true', ...escalation })).text, /nobody can be asked.*DSH_PERMISSION_MODE/)
+})
+
+test('a job is confined, and escalates, as a call that waits', async () => {
+  await using host = await startHost({ mode: 'workspace-write', answer: 'rejected' })
+  const args = { command: `echo a > ${forbidden}/job`, run_in_background: true }
+  assert.match((await host.call('encoding_run', { ...args, ...escalation })).text, /user rejected/)
+  assert.equal((await host.call('job_list', {})).value.length, 0)
+  const denied = await host.follow((await host.call('encoding_run', args)).value.job_id)
+  assert.match(denied.text, /\[sandbox: file access denied under workspace-write mode\]\n\[sandbox: escalation available/)
+  assert.ok(!existsSync(join(forbidden, 'job')))
+  host.answer = 'allowed-once'
+  await host.follow((await host.call('encoding_run', { ...args, ...escalation })).value.job_id)
+  assert.ok(existsSync(join(forbidden, 'job')))
 })
 
 test('unloading withdraws an open question', async () => {

@@ -8,8 +8,8 @@ import { importHost } from './tools.js'
 
 export { until } from './stand-in.js'
 
-const SERVICES = ['system-prompt', 'tools', 'session', 'subprocess-local', 'sandbox-local', 'sandbox-policy', 'user-approval', 'shell-env']
-const BUILT_IN_TOOLS = ['bash-sandbox', 'tool-bash', 'jobs-local', 'tool-jobs', 'fs-local', 'tool-fs']
+const SERVICES = ['system-prompt', 'tools', 'session', 'subprocess-local', 'sandbox-local', 'sandbox-policy', 'user-approval', 'shell-env', 'agent', 'jobs-local', 'tool-jobs']
+const BUILT_IN_TOOLS = ['bash-sandbox', 'tool-bash', 'fs-local', 'tool-fs']
 
 /**
  * Starts a host. Dispose of it with `await using`, or `await host.close()`.
@@ -18,7 +18,7 @@ const BUILT_IN_TOOLS = ['bash-sandbox', 'tool-bash', 'jobs-local', 'tool-jobs', 
  * - `mode`: the sandbox mode of `host.agent`
  * - `answer`: what the user says to each approval request; without it nobody answers
  * - `credentials`: a map from name to value
- * - `builtIn`: also mount dsh's bash, job and file tools
+ * - `builtIn`: also mount dsh's bash and file tools
  * - `without`: services to leave out
  */
 export async function startHost({ config = {}, mode = 'danger-full-access', answer, credentials, builtIn, without = [] } = {}) {
@@ -50,13 +50,30 @@ export async function startHost({ config = {}, mode = 'danger-full-access', answ
       const session = ctx.sessions.create(id, { meta: { cwd: workspace } })
       session.append('turn/start', { turn: 1 })
       session.append('sandbox/mode', { mode: agentMode })
-      return { id, session }
+      // Jobs need a live agent, whose scope ends them, and which takes their notices.
+      const scope = ctx.plugin(() => {})
+      const notices = []
+      const agent = { id, session, ctx: scope.ctx, notices, inject: ({ content }) => notices.push(content[0].text) }
+      const leave = ctx.get('agents')?.register(agent)
+      return Object.assign(agent, { dispose: () => scope.dispose().then(leave) })
     },
 
     /** Resolves to dsh's result, plus its `text`. */
     async call(name, args, { agent = host.agent, signal = new AbortController().signal } = {}) {
       const result = await ctx.tools.execute({ callId: `call-${++serial}`, name, arguments: args, signal, agent })
       return { ...result, text: result.content.map((block) => block.text).join('') }
+    },
+
+    /** Reads a job until its text so far matches, or else until it has ended. Resolves to that `text`, and dsh's `job`. */
+    async follow(job_id, pattern, options) {
+      let text = ''
+      for (;;) {
+        const result = await host.call('job_output', { job_id, wait: true, timeout_ms: 50 }, options)
+        if (result.isError) throw new Error(result.text)
+        const { job } = result.value
+        text += result.value.text
+        if (pattern?.test(text) || !['running', 'stopping'].includes(job.status)) return { text, job }
+      }
     },
 
     async load(pluginConfig) {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
+use super::{run, text};
+
 /// Run commands in any encoding, repair garbled text, and reach other PCs through UU Remote.
 #[derive(Parser)]
 #[command(name = "dsh-winshell", version, no_binary_name = true, bin_name = "dsh-winshell")]
@@ -24,24 +26,15 @@ pub struct Arguments {
 #[serde(untagged)]
 pub enum Command {
     /// Run a local command and print its output, decoded
-    Run {
-        #[arg(required = true)]
-        #[serde(serialize_with = "joined")]
-        command: Vec<String>,
-        /// cmd, powershell, pwsh or bash
-        #[arg(long)]
-        shell: Option<String>,
-        /// The directory to run it in
-        #[arg(long)]
-        workdir: Option<String>,
-        /// Stop it after this long [default: 120000]
-        #[arg(long)]
-        timeout_ms: Option<String>,
-        /// A label or code page [default: auto]
-        #[arg(long)]
-        encoding: Option<String>,
-    },
-    /// Repair garbled text
+    #[serde(skip)]
+    Run(run::Options),
+    /// Print files or stdin as UTF-8, whatever their encoding
+    #[serde(skip)]
+    Cat(text::Cat),
+    /// Print files or stdin with their garbled text repaired
+    #[serde(skip)]
+    Repair(text::RepairFiles),
+    /// Repair the garbled text of an argument
     #[command(name = "decode_text", alias = "decode-text")]
     DecodeText {
         text: String,

@@ -3,23 +3,24 @@
 mod arguments;
 mod convert;
 mod doctor;
+mod filter;
+mod output;
 mod remote;
+mod run;
 mod standalone;
+mod text;
 
 use clap::Parser;
-use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::local::host_code_pages;
+use crate::process::Stream;
 use crate::remote::Recorder;
 use crate::tools::config::Config;
-use crate::tools::fields::Invalid;
 use crate::tools::host::{Call, Caller};
 use crate::tools::{Block, Error, Plugin, Result, Tool};
 use arguments::{Arguments, Command};
 use standalone::Standalone;
-use winshell_text::DecodeOptions;
 
 const FAILED: i64 = 1;
 const USAGE: i64 = 2;
@@ -28,13 +29,6 @@ const TIMED_OUT: i64 = 124;
 /// As a shell reports Ctrl-C.
 const INTERRUPTED: i64 = 130;
 
-#[derive(Default)]
-pub struct Printed {
-    pub stdout: String,
-    pub stderr: String,
-    pub code: i64,
-}
-
 /// A command's result as fields and as text, and the exit code that goes with it.
 struct Report {
     value: Value,
@@ -42,48 +36,52 @@ struct Report {
     code: i64,
 }
 
-/// Boxed, or its code would be built in the caller's crate, which is not built for size.
-pub fn run(arguments: Vec<String>, interrupt: &CancellationToken) -> BoxFuture<'_, Printed> {
-    Box::pin(async move {
-        let arguments = match Arguments::try_parse_from(arguments) {
-            Ok(arguments) => arguments,
-            Err(error) if error.use_stderr() => {
-                return Printed { stderr: error.to_string(), code: USAGE, ..Printed::default() };
-            }
-            Err(help) => return Printed { stdout: help.to_string(), ..Printed::default() },
-        };
-        let json = arguments.json;
-        match perform(arguments, interrupt).await {
-            Ok(Report { value, text, code }) => {
-                let stdout = if json { format!("{value:#}\n") } else { text };
-                Printed { stdout, code, ..Printed::default() }
-            }
-            Err(error) => Printed {
-                stdout: if json {
-                    format!("{:#}\n", json!({ "ok": false, "error": error.to_string() }))
-                } else {
-                    String::new()
-                },
-                stderr: format!("error: {error}\n"),
-                code: match error {
-                    Error::Invalid(_) | Error::Shell(_) => USAGE,
-                    Error::Cancelled => INTERRUPTED,
-                    _ => FAILED,
-                },
-            },
+/// Gives the exit code.
+pub async fn run(arguments: Vec<String>, interrupt: &CancellationToken) -> i64 {
+    let (json, report) = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => (arguments.json, perform(arguments, interrupt).await),
+        Err(error) if error.use_stderr() => {
+            output::note(&error.to_string());
+            return USAGE;
         }
-    })
+        Err(help) => (false, Ok(Report { value: Value::Null, text: help.to_string(), code: 0 })),
+    };
+    let printed = report.and_then(|Report { value, text, code }| {
+        match output::print(if json { format!("{value:#}\n") } else { text }.as_bytes()) {
+            Ok(()) | Err(Error::ReaderGone) => Ok(code),
+            Err(error) => Err(error),
+        }
+    });
+    printed.unwrap_or_else(|error| fail(&error, json))
+}
+
+fn fail(error: &Error, json: bool) -> i64 {
+    let code = match error {
+        Error::ReaderGone => return 0,
+        Error::Invalid(_) | Error::Shell(_) => USAGE,
+        Error::Cancelled => INTERRUPTED,
+        _ => FAILED,
+    };
+    output::note(&format!("error: {error}"));
+    if json {
+        let value = json!({ "ok": false, "error": error.to_string() });
+        // The command has failed already.
+        let _ = output::print(format!("{value:#}\n").as_bytes());
+    }
+    code
 }
 
 async fn perform(arguments: Arguments, interrupt: &CancellationToken) -> Result<Report> {
-    let Arguments { command, cli_path, .. } = arguments;
+    let Arguments { command, cli_path, json } = arguments;
     let setup = Setup { cli_path, interrupt };
     let runner = setup.runner(None)?;
     let report = match &command {
-        Command::Detect { hex } => detect(&hex.join(" ")),
+        Command::Cat(options) => runner.unless_interrupted(text::cat(options, json)).await,
+        Command::Repair(options) => runner.unless_interrupted(text::repair(options, json)).await,
+        Command::Detect { hex } => text::detect(&hex.join(" ")),
         Command::Convert(options) => convert::run(options, &runner).await,
         Command::Doctor(options) => doctor::run(options, &setup).await,
-        Command::Run { .. } => runner.call(Tool::EncodingRun, json!(command)).await,
+        Command::Run(options) => run::run(options, &runner, json).await,
         Command::DecodeText { .. } => runner.call(Tool::EncodingDecode, json!(command)).await,
         Command::Remote(command) => remote::run(command, &runner).await,
     };
@@ -105,27 +103,43 @@ struct Runner<'a> {
 impl Setup<'_> {
     fn runner(&self, recorder: Option<Recorder>) -> Result<Runner<'_>> {
         let config = Config::parse(json!({ "cliPath": self.cli_path }))?;
-        Ok(Runner { plugin: Plugin::new(config, recorder), interrupt: self.interrupt })
+        let plugin = Plugin::new(config, recorder);
+        // They would be gone before anybody could open them.
+        plugin.jobs.spills.remove_all();
+        Ok(Runner { plugin, interrupt: self.interrupt })
     }
 }
 
 impl Runner<'_> {
     async fn call(&self, tool: Tool, arguments: Value) -> Result<Report> {
-        let call = Call {
-            host: &Standalone::default(),
-            caller: Caller::default(),
-            cancel: self.interrupt.clone(),
-        };
-        let value = self.plugin.execute(tool, &call, arguments).await?;
-        let mut text = String::new();
-        for block in tool.render(&value)? {
-            text += match &block {
-                Block::Line(line) => line,
-                Block::Field(name) => value[name].as_str().unwrap_or_default(),
-            };
-            if !text.is_empty() && !text.ends_with('\n') {
-                text.push('\n');
+        self.call_on(&Standalone::default(), tool, arguments).await
+    }
+
+    /// As `call`, but only a command's stdout is left for ours. The rest goes to stderr.
+    #[allow(dead_code, reason = "for exec")]
+    async fn call_as_filter(&self, tool: Tool, arguments: Value) -> Result<Report> {
+        let report = self.call(tool, arguments).await?;
+        let Some(stdout) = report.value["stdout"].as_str() else { return Ok(report) };
+        for block in tool.render(&report.value)? {
+            match block {
+                Block::Field("stdout") => {}
+                Block::Field(_) => {
+                    output::write(Stream::Stderr, block.text(&report.value).as_bytes())?
+                }
+                Block::Line(line) if ["[stderr]", "(no output)"].contains(&&*line) => {}
+                Block::Line(line) => output::note(&line),
             }
+        }
+        Ok(Report { text: stdout.into(), ..report })
+    }
+
+    async fn call_on(&self, host: &Standalone, tool: Tool, arguments: Value) -> Result<Report> {
+        let (jobs, cancel) = (&self.plugin.jobs, self.interrupt.clone());
+        let call = Call { host, jobs, caller: Caller::default(), cancel };
+        let value = self.plugin.execute(tool, &call, arguments).await?;
+        let mut text = tool.text(&value)?;
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
         }
         let code = match value["exitCode"].as_i64() {
             Some(code) => code,
@@ -135,24 +149,11 @@ impl Runner<'_> {
         };
         Ok(Report { value, text, code })
     }
-}
 
-fn detect(hex: &str) -> Result<Report> {
-    // As hex dumps and source code spell bytes: `D6 D0`, `D6-D0`, `0xD6, 0xD0`, `\xd6\xd0`.
-    let digits = hex.to_lowercase().replace("0x", "").replace("\\x", "");
-    let digits = digits.replace(|c: char| c.is_whitespace() || ",:-%\u{feff}".contains(c), "");
-    let bytes = hex::decode(digits).map_err(|error| {
-        Invalid::new("HEX", format_args!("expected pairs of hexadecimal digits ({error})"))
-    })?;
-    let decoded = winshell_text::decode(
-        &bytes,
-        DecodeOptions { encoding: None, code_pages: host_code_pages() },
-    );
-    let names: Vec<_> = decoded.encodings.iter().map(|encoding| encoding.name()).collect();
-    let detected = if decoded.binary { "binary".into() } else { names.join("+") };
-    Ok(Report {
-        text: format!("detected: {detected}\ndecoded: {}\n", decoded.text),
-        value: json!({ "text": decoded.text, "encodings": names, "lossy": decoded.lossy, "binary": decoded.binary }),
-        code: 0,
-    })
+    async fn unless_interrupted(
+        &self,
+        work: impl Future<Output = Result<Report>>,
+    ) -> Result<Report> {
+        self.interrupt.run_until_cancelled(work).await.ok_or(Error::Cancelled)?
+    }
 }

@@ -37,6 +37,16 @@ impl Capture {
         self.omitted += excess as u64;
     }
 
+    /// Whether `length` more bytes would still leave the stream whole.
+    pub fn has_room_for(&self, length: usize) -> bool {
+        self.head.len() + self.tail.len() + length <= STREAM_CAP
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        let (older, newer) = self.tail.as_slices();
+        [&self.head, older, newer].concat()
+    }
+
     pub fn finish(self) -> Captured {
         Captured { head: self.head, tail: self.tail.into(), omitted: self.omitted }
     }

@@ -7,7 +7,9 @@ use super::Tool;
 pub fn call(tool: Tool, arguments: &Value) -> Value {
     let text = |key| arguments.get(key).and_then(Value::as_str);
     let action = text("action").unwrap_or_default();
-    let target = text("target").or(text("session_id"));
+    let targets = arguments["targets"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let targets = Some(targets.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty());
+    let target = text("target").or(targets.as_deref()).or(text("session_id"));
     match (tool, text("command")) {
         (Tool::EncodingRun, command) => {
             let mut card = json!({ "card": "terminal", "title": command.unwrap_or(tool.name()) });
@@ -27,6 +29,12 @@ pub fn call(tool: Tool, arguments: &Value) -> Value {
             );
             json!({ "card": "generic", "title": title, "kind": "edit" })
         }
+        (Tool::WinshellInput, _) => json!({
+            "card": "generic",
+            "title": format!("Write to job {}", text("job_id").unwrap_or_default()),
+            "kind": "execute",
+            "rawInput": text("text").unwrap_or_default(),
+        }),
         (Tool::UuycTerminal, Some(command)) => json!({
             "card": "terminal",
             "title": command,
@@ -42,7 +50,7 @@ pub fn call(tool: Tool, arguments: &Value) -> Value {
 }
 
 pub fn result(tool: Tool, text: &str, is_error: bool) -> Value {
-    if is_error || matches!(tool, Tool::EncodingDecode | Tool::EncodingConvert) {
+    if is_error || !matches!(tool, Tool::EncodingRun | Tool::UuycTerminal) {
         let fenced = format!("```console\n{}\n```", text.trim_end_matches('\n'));
         return json!({ "card": "generic", "content": [{ "type": "text", "text": fenced }] });
     }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use winshell_text::Encoding;
 
-const LONGEST_WAIT: Duration = Duration::from_hours(24);
+pub const LONGEST_WAIT: Duration = Duration::from_hours(24);
 const QUOTED_LIMIT: usize = 60;
 
 #[derive(Debug, thiserror::Error)]
@@ -129,8 +129,7 @@ impl Fields {
 
     /// `None` for `auto`.
     pub fn encoding(&mut self, name: &'static str) -> Checked<Option<Encoding>> {
-        let label = self.word(name)?.unwrap_or_default();
-        Encoding::parse_choice(&label).map_err(|error| Invalid::new(name, error))
+        encoding(name, self.word(name)?)
     }
 
     /// A number that `convert` accepts; `what` describes those.
@@ -157,13 +156,6 @@ impl Fields {
         self.rest.remove(name);
     }
 
-    /// Like `flag`, for a field that `finish` should not offer.
-    pub fn take_flag(&mut self, name: &'static str) -> Checked<bool> {
-        let flag = self.flag(name);
-        self.known.pop();
-        flag
-    }
-
     pub fn finish(self) -> Checked<()> {
         let mut unknown = self.rest.iter().filter(|(_, value)| !value.is_null());
         let Some((key, _)) = unknown.next() else { return Ok(()) };
@@ -176,6 +168,11 @@ impl Fields {
 
 pub fn required<T>(name: &str, what: &str, value: Option<T>) -> Checked<T> {
     value.ok_or_else(|| Invalid::new(name, format_args!("expected {what}, got nothing")))
+}
+
+/// `None` for `auto`.
+pub fn encoding(name: &str, label: Option<String>) -> Checked<Option<Encoding>> {
+    Encoding::parse_choice(&label.unwrap_or_default()).map_err(|error| Invalid::new(name, error))
 }
 
 pub fn duration(millis: f64) -> Option<Duration> {

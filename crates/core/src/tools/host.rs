@@ -7,19 +7,27 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use super::jobs::{Jobs, Reader};
 use super::{Error, Result};
-use crate::job::Captured;
+use crate::job::{Description, Feed};
 use crate::local::sandbox::{Confinement, Mode, Policy};
 use crate::process::{Exit, Spec};
 
 pub trait Host: Send + Sync {
-    fn approve(&self, reason: String) -> BoxFuture<'_, Result<Approval>>;
+    fn approve(&self, english: String, chinese: String) -> BoxFuture<'_, Result<Approval>>;
     /// `None` if the host has no sandbox.
     fn confine(&self, argv: Vec<String>, mode: Mode) -> BoxFuture<'_, Result<Option<Confinement>>>;
-    /// Runs a process to its end. `stop` kills its tree; the output so far is still returned.
-    fn run(&self, spec: Spec, stop: CancellationToken) -> BoxFuture<'_, Result<Ran>>;
+    /// Runs a process to its end, as the source of a job. Stopping or detaching kills its tree.
+    /// Without `has_input`, its stdin is empty.
+    fn run(&self, spec: Spec, has_input: bool, feed: Feed) -> BoxFuture<'static, Result<Exit>>;
+    /// Gives the job's id. `None` if the host has no background jobs.
+    fn start_job(&self, job: Reader) -> BoxFuture<'_, Result<Option<String>>>;
     /// Whether `run` starts a process in our console, rather than in a new one.
     fn shares_console(&self) -> bool;
+    /// Whether `run` gives a process our stdin.
+    fn gives_own_stdin(&self) -> bool {
+        false
+    }
     fn credential(&self, name: String) -> BoxFuture<'_, Result<Option<SecretString>>>;
     /// Bytes of a file transfer: done, and in all.
     fn progress(&self, _done: u64, _total: u64) {}
@@ -31,15 +39,9 @@ pub enum Approval {
     AllowedOnce,
     Rejected,
     Cancelled,
-    /// Nobody can answer, as in a headless run.
+    /// Nobody can answer, as in a headless run or a subagent.
     #[serde(other)]
     Unavailable,
-}
-
-pub struct Ran {
-    pub exit: Exit,
-    pub stdout: Captured,
-    pub stderr: Captured,
 }
 
 /// Who is calling, and under which rules.
@@ -55,6 +57,7 @@ pub struct Caller {
 /// One call of a tool.
 pub struct Call<'a> {
     pub host: &'a dyn Host,
+    pub jobs: &'a Jobs,
     pub caller: Caller,
     pub cancel: CancellationToken,
 }
@@ -81,6 +84,17 @@ impl Call<'_> {
     }
 
     pub async fn ask(&self, reason: String) -> Result<Approval> {
-        self.unless_cancelled(self.host.approve(reason)).await?
+        self.ask_in(reason.clone(), reason).await
+    }
+
+    /// dsh logs the English, and shows the user's language.
+    pub async fn ask_in(&self, english: String, chinese: String) -> Result<Approval> {
+        self.unless_cancelled(self.host.approve(english, chinese)).await?
+    }
+
+    /// Gives dsh's id for the job. Start the work only afterwards, since dsh may refuse it.
+    pub async fn start_job(&self, description: Description) -> Result<(String, Feed)> {
+        let (id, _, feed) = self.jobs.start(self, description).await?;
+        Ok((id, feed))
     }
 }

@@ -8,10 +8,14 @@ mod encoding_convert;
 mod encoding_decode;
 mod encoding_run;
 pub mod fields;
+mod guidance;
 pub mod host;
+pub mod jobs;
+pub mod markers;
 mod plugin;
 mod transcript;
 mod uuyc_terminal;
+mod winshell_input;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -25,6 +29,7 @@ pub enum Tool {
     EncodingRun,
     EncodingDecode,
     EncodingConvert,
+    WinshellInput,
     UuycTerminal,
 }
 
@@ -48,6 +53,9 @@ pub enum Error {
         "dsh-winshell was unloaded, which stopped this call. Check what it did before repeating it."
     )]
     Unloaded,
+    /// As `head` does once it has seen enough.
+    #[error("the reader of the output has gone")]
+    ReaderGone,
     #[error("internal error in dsh-winshell: {0}. Please report it.")]
     Bug(String),
 }
@@ -70,23 +78,32 @@ impl From<&str> for Block {
 }
 
 impl Tool {
-    pub const ALL: [Self; 4] =
-        [Self::EncodingRun, Self::EncodingDecode, Self::EncodingConvert, Self::UuycTerminal];
+    pub const ALL: [Self; 5] = [
+        Self::EncodingRun,
+        Self::EncodingDecode,
+        Self::EncodingConvert,
+        Self::WinshellInput,
+        Self::UuycTerminal,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::EncodingRun => "encoding_run",
             Self::EncodingDecode => "encoding_decode",
             Self::EncodingConvert => "encoding_convert",
+            Self::WinshellInput => "winshell_input",
             Self::UuycTerminal => "uuyc_terminal",
         }
     }
 
-    /// The older plugin that has a tool of the same name.
-    fn predecessor(self) -> &'static str {
+    /// The plugin that most likely has a tool of the same name.
+    fn rival(self) -> &'static str {
         match self {
-            Self::EncodingRun | Self::EncodingDecode | Self::EncodingConvert => "dsh-encoding",
-            Self::UuycTerminal => "dsh-uuyc",
+            Self::EncodingRun | Self::EncodingDecode => {
+                "dsh-encoding, which dsh-winshell replaces,"
+            }
+            Self::UuycTerminal => "dsh-uuyc, which dsh-winshell replaces,",
+            Self::EncodingConvert | Self::WinshellInput => "that plugin,",
         }
     }
 
@@ -95,13 +112,14 @@ impl Tool {
             Self::EncodingRun => encoding_run::definition(),
             Self::EncodingDecode => encoding_decode::definition(),
             Self::EncodingConvert => encoding_convert::definition(),
+            Self::WinshellInput => winshell_input::definition(),
             Self::UuycTerminal => uuyc_terminal::definition(),
         };
         definition["name"] = self.name().into();
         definition["whenTaken"] = format!(
-            "another plugin already provides {}. Remove {}, which dsh-winshell replaces, and restart dsh.",
+            "another plugin already provides {}. Remove {} and restart dsh.",
             self.name(),
-            self.predecessor()
+            self.rival()
         )
         .into();
         definition
@@ -111,7 +129,7 @@ impl Tool {
     /// the one before it, as with dsh's own shell.
     pub fn is_concurrency_safe(self, arguments: &Value) -> bool {
         match self {
-            Self::EncodingRun | Self::EncodingConvert => false,
+            Self::EncodingRun | Self::EncodingConvert | Self::WinshellInput => false,
             Self::EncodingDecode => true,
             Self::UuycTerminal => uuyc_terminal::is_concurrency_safe(arguments),
         }
@@ -120,7 +138,7 @@ impl Tool {
     pub fn render(self, value: &Value) -> Result<Vec<Block>> {
         let blocks = match self {
             Self::EncodingRun => {
-                encoding_run::Outcome::deserialize(value).map(|outcome| outcome.render())
+                encoding_run::RunResult::deserialize(value).map(|result| result.render())
             }
             Self::EncodingDecode => {
                 encoding_decode::Outcome::deserialize(value).map(|outcome| outcome.render())
@@ -128,11 +146,27 @@ impl Tool {
             Self::EncodingConvert => {
                 encoding_convert::Report::deserialize(value).map(|report| report.render())
             }
-            Self::UuycTerminal => {
-                uuyc_terminal::Outcome::deserialize(value).map(|outcome| outcome.render())
+            Self::WinshellInput => {
+                winshell_input::InputResult::deserialize(value).map(|result| result.render())
             }
+            Self::UuycTerminal => return uuyc_terminal::render(value),
         };
         blocks.map_err(Error::bug)
+    }
+
+    /// A result as the model reads it.
+    pub fn text(self, value: &Value) -> Result<String> {
+        let blocks = self.render(value)?;
+        Ok(blocks.iter().map(|block| block.text(value)).fold(String::new(), markers::on_new_line))
+    }
+}
+
+impl Block {
+    pub fn text<'a>(&'a self, result: &'a Value) -> &'a str {
+        match self {
+            Self::Line(line) => line,
+            Self::Field(name) => result[name].as_str().unwrap_or_default(),
+        }
     }
 }
 

@@ -10,11 +10,16 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::builtin::BuiltinShell;
 use super::config::Config;
-use super::fields::{Fields, Invalid};
+use super::fields::Fields;
 use super::host::Call;
+use super::jobs::Jobs;
 use super::uuyc_terminal::{self, UuycTerminal};
-use super::{Error, Result, Tool, builtin, encoding_convert, encoding_decode, encoding_run};
+use super::{
+    Error, Result, Tool, builtin, encoding_convert, encoding_decode, encoding_run, guidance,
+    winshell_input,
+};
 use crate::files::Knowledge;
 use crate::remote::Recorder;
 use crate::uuyc::discovery;
@@ -24,6 +29,8 @@ pub struct Plugin {
     pub config: Config,
     pub files: Arc<Knowledge>,
     pub uuyc: UuycTerminal,
+    pub jobs: Jobs,
+    pub builtin_shell: BuiltinShell,
     unloaded: CancellationToken,
     calls: TaskTracker,
 }
@@ -32,7 +39,17 @@ impl Plugin {
     pub fn new(config: Config, recorder: Option<Recorder>) -> Self {
         let uuyc = UuycTerminal::new(&config, recorder);
         let files = Knowledge::new(config.file_encodings.clone(), config.code_pages);
-        Self { config, files, uuyc, unloaded: CancellationToken::new(), calls: TaskTracker::new() }
+        let jobs = Jobs::default();
+        let builtin_shell = BuiltinShell::new(&config, jobs.spills.clone());
+        Self {
+            config,
+            files,
+            uuyc,
+            jobs,
+            builtin_shell,
+            unloaded: CancellationToken::new(),
+            calls: TaskTracker::new(),
+        }
     }
 
     /// What to register with dsh.
@@ -43,7 +60,7 @@ impl Plugin {
         let tools = Tool::ALL.into_iter().filter(|&tool| has_remote || tool != Tool::UuycTerminal);
         json!({
             "tools": tools.map(Tool::definition).collect::<Vec<_>>(),
-            "prompt": format!("{}{}", builtin::PROMPT, if has_remote { builtin::REMOTE_PROMPT } else { "" }),
+            "prompt": guidance::prompt(has_remote),
             "watchedTools": builtin::WATCHED,
             "fixBuiltinShell": self.config.fix_builtin_shell,
             "fixBuiltinFiles": self.config.fix_builtin_files,
@@ -78,17 +95,10 @@ impl Plugin {
     async fn dispatch(&self, tool: Tool, call: &Call<'_>, arguments: Value) -> Result<Value> {
         let mut fields = Fields::new("arguments", arguments)?;
         fields.ignore("description");
-        if fields.take_flag("run_in_background")? {
-            return Err(Invalid::new(
-                "run_in_background",
-                "not supported; raise the timeout instead",
-            )
-            .into());
-        }
         match tool {
             Tool::EncodingRun => {
-                let outcome = encoding_run::execute(&self.config, call, fields).await?;
-                with_moved(outcome, "stdout", |outcome| &mut outcome.transcript.stdout)
+                let result = encoding_run::execute(&self.config, call, fields).await?;
+                with_moved(result, "stdout", |result| &mut result.transcript.stdout)
             }
             Tool::EncodingDecode => {
                 let repair = encoding_decode::execute(&self.config, call, fields).await?;
@@ -97,6 +107,7 @@ impl Plugin {
             Tool::EncodingConvert => {
                 to_value(encoding_convert::execute(&self.files, call, fields).await?)
             }
+            Tool::WinshellInput => to_value(winshell_input::execute(call, fields).await?),
             Tool::UuycTerminal => to_value(self.uuyc.execute(&self.config, call, fields).await?),
         }
     }
@@ -104,17 +115,18 @@ impl Plugin {
     /// A result of the right shape for a cancelled call. dsh replaces it with its own error.
     pub fn blank(tool: Tool) -> Result<Value> {
         match tool {
-            Tool::EncodingRun => to_value(encoding_run::Outcome::default()),
+            Tool::EncodingRun => to_value(encoding_run::RunResult::default()),
             Tool::EncodingDecode => to_value(Repair::default()),
             Tool::EncodingConvert => to_value(encoding_convert::Report::default()),
-            Tool::UuycTerminal => {
-                to_value(uuyc_terminal::Outcome::failed("cancelled").with("action", ""))
-            }
+            Tool::WinshellInput => to_value(winshell_input::InputResult::default()),
+            Tool::UuycTerminal => Ok(uuyc_terminal::blank()),
         }
     }
 
     /// Ends what belongs to an agent that is gone.
     pub async fn forget_agent(&self, agent: &str) {
+        self.builtin_shell.forget_agent(agent);
+        self.jobs.forget_agent(agent);
         self.uuyc.forget_agent(agent).await;
     }
 
@@ -122,22 +134,24 @@ impl Plugin {
     pub async fn unload(&self) {
         self.unloaded.cancel();
         self.calls.close();
+        self.jobs.unload().await;
         tokio::join!(self.calls.wait(), self.uuyc.shutdown());
+        self.jobs.spills.remove_all();
     }
 }
 
-fn to_value(outcome: impl Serialize) -> Result<Value> {
-    serde_json::to_value(outcome).map_err(Error::bug)
+fn to_value(result: impl Serialize) -> Result<Value> {
+    serde_json::to_value(result).map_err(Error::bug)
 }
 
 /// As `to_value`, which would copy a field that may hold megabytes.
 fn with_moved<T: Serialize>(
-    mut outcome: T,
+    mut result: T,
     name: &str,
     field: fn(&mut T) -> &mut String,
 ) -> Result<Value> {
-    let text = std::mem::take(field(&mut outcome));
-    let mut value = to_value(outcome)?;
+    let text = std::mem::take(field(&mut result));
+    let mut value = to_value(result)?;
     value[name] = text.into();
     Ok(value)
 }

@@ -189,21 +189,3 @@ impl Dispatch<'_> {
         }))
     }
 }
-
-/// Until the callers use `render` and `blank`.
-#[derive(serde::Serialize, serde::Deserialize)]
-pub struct Outcome(serde_json::Value);
-
-impl Outcome {
-    pub fn failed(_: &str) -> Self {
-        Self(blank())
-    }
-
-    pub fn with(self, _: &str, _: &str) -> Self {
-        self
-    }
-
-    pub fn render(&self) -> Vec<super::Block> {
-        render(&self.0).unwrap_or_default()
-    }
-}
