@@ -65,6 +65,13 @@ describe('in full language', { concurrency: 2 }, () => {
     assertGives(await run('./mine.ps1'), { stdout: 'mine\n', stderr: /^oops\nAt .*mine\.ps1:2: throw 'oops'\n$/, exitCode: 1 })
   })
 
+  test('stdin reaches $input, Read-Host and programs', async () => {
+    const stdin = '中文\nb\n'
+    assertGives(await run('$input | % { "[$_]" }', { stdin }), { stdout: '[中文]\n[b]\n' })
+    assertGives(await run('(Read-Host).Length', { stdin }), { stdout: /2\n$/ })
+    assertGives(await run(native('process.stdin.pipe(process.stdout)'), { stdin }), { stdout: stdin })
+  })
+
   test('a command of 29,000 characters runs', async () => {
     assertGives(await run(`'${'中'.repeat(28_970)}'.Length\nWrite-Error boom`), { stdout: '28970\n', stderr: 'boom\nAt line 2: Write-Error boom\n', exitCode: 1 })
   })

@@ -25,7 +25,7 @@ export const CASES = {
   'exit 0 after an error': ['Get-Item no-such-file; exit 0', { stderr: /no-such-file/ }],
   'an error that was caught and printed': ["try { Get-Item no-such-file -ErrorAction 1 } catch { $_ }", { stdout: /no-such-file/ }],
   'a syntax error': ["'ran'\n1 +* 2", { stderr: /1 \+\* 2/, exitCode: 1 }],
-  'an unfinished string': ["'ran'; 'open", { stderr: /'/, exitCode: 1 }],
+  'an unfinished string': ["'ran'\n'open", { stderr: /^At line 2: 'open$/m, exitCode: 1 }],
   'a brace too many': ["'ran' }; { 2", { stderr: /'ran' }; \{ 2/, exitCode: 1 }],
   'a program that succeeds with a redirected stderr': [`${noisy(0)} 2>&1`, { stdout: 'progress\n' }],
   'a program that succeeds with a discarded stderr': [`${noisy(0)} 2>$null`, {}],

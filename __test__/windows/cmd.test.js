@@ -62,6 +62,13 @@ for (const [route, run] of Object.entries(routes(host))) {
       for (const [command, code] of Object.entries(codes)) assert.equal((await run(command)).exitCode, code, command)
     })
 
+    test('a last rd or redirection that fails is no success', async () => {
+      for (const command of ['rd no-such\\folder', 'echo x> no-such\\file']) {
+        for (const before of ['', 'echo a\n']) assert.notEqual((await run(before + command)).exitCode, 0, before + command)
+      }
+      assert.deepEqual((await run('rd no-such 2>nul\necho a >&2')).stderr, 'a \n')
+    })
+
     test('workdir may hold Chinese, spaces and what cmd treats specially', async () => {
       const workdir = '我的 项目 (a&b) 100%!'
       mkdirSync(join(host.workspace, workdir), { recursive: true })
@@ -106,4 +113,32 @@ test('a batch file is gone after its run', async () => {
   const [file] = JSON.parse(value.stdout)
   assert.match(file, /\.cmd$/)
   assert.ok(!existsSync(file))
+})
+
+test('a network directory is refused, where cmd would run the command in another', async () => {
+  for (const workdir of ['\\\\localhost\\share', '//localhost/share/a', '\\\\?\\UNC\\localhost\\share']) {
+    assert.match((await host.call('encoding_run', { command: 'cd', workdir })).text, /^Error: invalid workdir: cmd cannot work in the network directory.*powershell/)
+  }
+  assert.equal((await host.call('encoding_run', { command: 'cd', workdir: `\\\\?\\${host.workspace}` })).value.stdout, `${host.workspace}\n`)
+})
+
+test("PowerShell 7's module folders are not handed on to Windows PowerShell", async (t) => {
+  const seven = ['C:\\Users\\me\\文档\\PowerShell\\Modules', 'C:\\Program Files\\PowerShell\\Modules', 'c:\\program files\\powershell\\7\\Modules']
+  const others = ['C:\\Program Files\\WindowsPowerShell\\Modules', 'C:\\SQL Server\\160\\Tools\\PowerShell\\Modules\\']
+  const { PSModulePath = '' } = process.env
+  t.after(() => Object.assign(process.env, { PSModulePath }))
+  process.env.PSModulePath = [...seven, ...others].join(';')
+  assert.equal((await host.call('encoding_run', { command: 'echo %PSModulePath%' })).value.stdout, `${others.join(';')}\n`)
+})
+
+test('a shell that dies at its start gets a cause, and in the sandbox the way to escalate', async () => {
+  const crash = nodeCommand(host.workspace, "console.error('0 [main] bash (7) *** fatal error - CreateFileMapping S-1-5-21.1, Win32 error 5.  Terminating.'); process.exitCode = 256")
+  const confined = { agent: host.newAgent('read-only') }
+  for (const [command, cause] of [[crash, /Git Bash/], ['exit -1073741502', /0xC0000142/]]) {
+    const { text, value } = await host.call('encoding_run', { command }, confined)
+    assert.match(text, new RegExp(`\\[sandbox: .*${cause.source}.*sandbox_permissions "danger-full-access"`))
+    assert.ok(value.sandbox.denied)
+    assert.doesNotMatch((await host.call('encoding_run', { command })).value.startFailure, /sandbox/)
+  }
+  assert.equal((await host.call('encoding_run', { command: 'echo ran& exit -1073741502' }, confined)).value.startFailure, undefined)
 })

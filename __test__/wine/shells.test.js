@@ -1,12 +1,13 @@
 // Which shells are found and named on Windows. Real machines have their own Git, so this is Wine's alone.
 
 import assert from 'node:assert/strict'
-import { spawnSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { after, test } from 'node:test'
 import { native } from '../../shim/native.js'
+import { startHost } from '../support/host.js'
 import { root } from '../support/tools.js'
 
 const folder = mkdtempSync(join(tmpdir(), 'winshell-'))
@@ -38,4 +39,27 @@ test("the hints on dsh's own tools name what Windows has", () => {
   assert.match(native().hinted('read', {}, 'invalid UTF-8', true), /encoding_run and `type`\]$/)
   // Wine's set-up has PowerShell 7 on PATH.
   assert.match(native().hinted('pwsh', {}, '\uFFFD\uFFFD\uFFFD\uFFFD', false), /encoding_run with shell "pwsh"/)
+})
+
+test('scripts run under the default execution policy, and a policy that the user chose stays', async (t) => {
+  await using host = await startHost()
+  const run = async (command) => (await host.call('encoding_run', { command, shell: 'powershell' })).value.stdout
+  writeFileSync(join(host.workspace, 'mine.ps1'), '$env:PSExecutionPolicyPreference')
+  assert.equal(await run('./mine.ps1'), 'RemoteSigned\n')
+
+  const key = String.raw`HKCU\Software\Microsoft\PowerShell\1\ShellIds\Microsoft.PowerShell`
+  execFileSync('reg.exe', ['add', key, '/v', 'ExecutionPolicy', '/d', 'Unrestricted', '/f'])
+  t.after(() => execFileSync('reg.exe', ['delete', key, '/f']))
+  assert.equal(await run('"[$env:PSExecutionPolicyPreference]"'), '[]\n')
+})
+
+test('a Group Policy that forbids script files stops scripts, and no command', async (t) => {
+  await using host = await startHost()
+  const key = String.raw`HKCU\Software\Policies\Microsoft\PowerShellCore`
+  execFileSync('reg.exe', ['add', key, '/v', 'EnableScripts', '/t', 'REG_DWORD', '/d', '0', '/f'])
+  t.after(() => execFileSync('reg.exe', ['delete', key, '/f']))
+  writeFileSync(join(host.workspace, 'mine.ps1'), "'ran'")
+  const { value } = await host.call('encoding_run', { command: '[pscustomobject]@{ a = 1 }; ./mine.ps1', shell: 'powershell' })
+  assert.deepEqual([value.stdout.trim(), value.exitCode], ['a\n-\n1', 1])
+  assert.match(value.stderr, /mine\.ps1 cannot be loaded/)
 })

@@ -57,20 +57,7 @@ pub enum Command {
     Remote(super::remote::Command),
     /// Check this PC's set-up, and with --device a remote PC
     #[serde(skip)]
-    Doctor(Doctor),
-}
-
-#[derive(Args)]
-pub struct Doctor {
-    /// Also run harmless checks on this device
-    #[arg(long, value_name = "NAME")]
-    pub device: Option<String>,
-    /// Save the terminal traffic for a bug report, with device names and ids masked
-    #[arg(long, value_name = "FILE", requires = "device")]
-    pub record: Option<PathBuf>,
-    /// Show what a saved recording put on the screen
-    #[arg(long, value_name = "FILE", conflicts_with = "device")]
-    pub replay: Option<PathBuf>,
+    Doctor(super::doctor::Doctor),
 }
 
 pub fn joined<S: serde::Serializer>(words: &[String], out: S) -> Result<S::Ok, S::Error> {

@@ -2,7 +2,7 @@
 
 mod arguments;
 mod convert;
-mod doctor;
+pub mod doctor;
 mod filter;
 mod output;
 mod remote;

@@ -51,6 +51,8 @@ pub struct Launch {
     pub spec: Spec,
     /// What the command expects on its stdin.
     pub input_encoding: Encoding,
+    /// The line of a syntax error that the shell will report without one.
+    pub syntax_error_line: Option<String>,
     /// Deleted on drop.
     _script_file: Option<TempPath>,
 }
@@ -138,7 +140,12 @@ impl Shell {
             console_page: page.filter(|_| self != Self::Bash),
             python_reads_utf8: utf8_is_safe,
         };
-        Ok(Launch { spec, input_encoding: reader.encoding(command), _script_file: script_file })
+        Ok(Launch {
+            spec,
+            input_encoding: reader.encoding(command),
+            syntax_error_line: is_powershell.then(|| powershell::unpaired_line(command)).flatten(),
+            _script_file: script_file,
+        })
     }
 }
 

@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use plugin::Plugin;
+pub use uuyc_terminal::UuycTerminal;
 
 use crate::local::ShellError;
 

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Check, Finding};
-use crate::cli::Runner;
+use super::findings::{Finding, Findings};
+use super::probes::{self, DESCRIBE_POWERSHELL, Probed};
+use super::tools::{Reply, Tools};
 use crate::tools::Tool;
 
 const GREETING: &str = "中文往返 ✓ 😀";
@@ -15,23 +16,24 @@ const SPEED_SAMPLE_BYTES: usize = 12_000;
 const FILE_BYTES: usize = 3000;
 
 pub struct Examination<'a> {
-    pub runner: &'a Runner<'a>,
+    pub tools: Tools<'a>,
     pub target: &'a str,
 }
 
 impl Examination<'_> {
     /// Returns the id of the terminal's shell on the device, if one opened.
-    pub async fn run(&self, checks: &mut Vec<Check>) -> Option<u32> {
+    pub async fn run(&self, findings: &mut Findings) -> Option<u32> {
         let opened = self.first_command().await;
-        checks.push(Check::new("terminal", opened.clone()));
+        findings.add("terminal", opened.clone());
         opened.ok()?;
 
-        checks.push(Check::new("latency", self.latency().await));
-        checks.push(Check::new("Chinese", self.chinese().await));
-        checks.push(Check::new("exit codes", self.exit_codes().await));
-        checks.push(Check::new("long output", self.long_output().await));
-        checks.push(Check::new("throughput", self.throughput().await));
-        checks.push(Check::new("files", self.files().await));
+        findings.add("latency", self.latency().await);
+        findings.add("Chinese", self.chinese().await);
+        findings.add("exit codes", self.exit_codes().await);
+        findings.add("long output", self.long_output().await);
+        findings.add("throughput", self.throughput().await);
+        findings.add("files", self.files().await);
+        self.probe(findings).await;
         let parent = "if ($PSEdition -eq 'Core') { (Get-Process -Id $PID).Parent.Id } \
                       else { (Get-CimInstance Win32_Process -Filter \"ProcessId=$PID\").ParentProcessId }";
         self.exec(parent).await.ok()?.0.trim().parse().ok()
@@ -44,8 +46,7 @@ impl Examination<'_> {
             return Ok("no terminal left behind".into());
         };
         if let Some(shell) = shell
-            && self.exec(&format!("[bool](Get-Process -Id {shell} -ErrorAction Ignore)")).await?.0
-                == "False\n"
+            && self.has_ended(shell).await?
         {
             return Ok("the terminal's shell has ended, though UU Remote still lists it".into());
         }
@@ -65,19 +66,69 @@ impl Examination<'_> {
             .collect())
     }
 
-    async fn call(&self, mut arguments: Value) -> Result<(Value, Duration), String> {
+    async fn reply(&self, mut arguments: Value) -> Result<Reply, String> {
         arguments["target"] = self.target.into();
-        let start = Instant::now();
-        let report = self
-            .runner
-            .call(Tool::UuycTerminal, arguments)
-            .await
-            .map_err(|error| error.to_string())?;
-        if report.value["ok"] == true {
-            Ok((report.value, start.elapsed()))
-        } else {
-            Err(report.text)
+        if arguments["action"] == "exec" && arguments["shell"].is_null() {
+            arguments["shell"] = "powershell".into();
         }
+        self.tools.call(Tool::UuycTerminal, arguments).await
+    }
+
+    async fn call(&self, arguments: Value) -> Result<(Value, Duration), String> {
+        let start = Instant::now();
+        let Reply { value, text } = self.reply(arguments).await?;
+        if value["ok"] == true { Ok((value, start.elapsed())) } else { Err(text) }
+    }
+
+    async fn probe(&self, findings: &mut Findings) {
+        let has_cmd =
+            self.exec("$PSVersionTable.Platform -ne 'Unix'").await.is_ok_and(|it| it.0 == "True\n");
+        let cmd = if has_cmd { probes::CMD } else { &[] };
+        for (shell, probes) in [
+            ("powershell", probes::POWERSHELL),
+            ("powershell", probes::DEVICE_POWERSHELL),
+            ("cmd", cmd),
+        ] {
+            let run = |mut arguments: Value| {
+                (arguments["action"], arguments["shell"]) = ("exec".into(), shell.into());
+                self.reply(arguments)
+            };
+            findings
+                .probes
+                .extend(probes::try_all(probes, &format!("device's {shell}"), run).await);
+        }
+        let stop = self.stop().await;
+        let name = "a timeout keeps the table and ends the child";
+        findings.probes.push(Probed::new(
+            "device's powershell",
+            name,
+            stop.is_ok(),
+            &stop.err().unwrap_or_default(),
+        ));
+    }
+
+    async fn stop(&self) -> Result<(), String> {
+        let command = "$start = if ($PSVersionTable.Platform -eq 'Unix') { 'sleep', '60' } \
+                       else { 'powershell', '-NoProfile -Command Start-Sleep 60' }\n\
+                       $child = Start-Process $start[0] $start[1] -NoNewWindow -PassThru\n\
+                       [pscustomobject]@{ Child = $child.Id }\n$child.WaitForExit()";
+        let reply =
+            self.reply(json!({ "action": "exec", "command": command, "timeout_ms": 6000 })).await?;
+        let child = reply.stdout().split_whitespace().last().and_then(|id| id.parse().ok());
+        match child.filter(|_| reply.value["timedOut"] == true) {
+            Some(child) if self.has_ended(child).await? => Ok(()),
+            Some(child) => Err(format!("process {child} was still running")),
+            None => Err(reply.text),
+        }
+    }
+
+    /// Allows it a few seconds.
+    async fn has_ended(&self, process: u32) -> Result<bool, String> {
+        let find = format!("Get-Process -Id {process} -ErrorAction Ignore");
+        let command = format!(
+            "for ($try = 0; $try -lt 30 -and ({find}); $try++) {{ Start-Sleep -Milliseconds 100 }}; !({find})"
+        );
+        Ok(self.exec(&command).await?.0 == "True\n")
     }
 
     async fn exec(&self, command: &str) -> Result<(String, Duration), String> {
@@ -86,8 +137,8 @@ impl Examination<'_> {
     }
 
     async fn first_command(&self) -> Finding {
-        let (version, took) = self.exec("\"$($PSVersionTable.PSVersion)\"").await?;
-        Ok(format!("PowerShell {}, first answer in {took:.1?}", version.trim()))
+        let (version, took) = self.exec(DESCRIBE_POWERSHELL).await?;
+        Ok(format!("{}; first answer in {took:.1?}", version.trim()))
     }
 
     async fn latency(&self) -> Finding {
@@ -132,7 +183,10 @@ impl Examination<'_> {
     }
 
     async fn files(&self) -> Finding {
-        let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+        // Under a sandbox, transfers stay in the workspace.
+        let policy = self.tools.call.caller.policy.as_ref();
+        let parent = policy.map_or_else(std::env::temp_dir, |policy| policy.workspace_root.clone());
+        let folder = tempfile::tempdir_in(parent).map_err(|error| error.to_string())?;
         let (sent, received) = (folder.path().join("sent"), folder.path().join("received"));
         let bytes: Vec<u8> = std::iter::repeat_with(|| fastrand::u8(..)).take(FILE_BYTES).collect();
         std::fs::write(&sent, &bytes).map_err(|error| error.to_string())?;

@@ -19,7 +19,7 @@ static LAUNCH: LazyLock<String> = LazyLock::new(|| {
 /// The script that runs `command`.
 pub fn script(command: &str, has_stdin: bool) -> String {
     let command = command.strip_prefix('\u{feff}').unwrap_or(command);
-    if !syntax::is_closed(command) {
+    if syntax::find_unpaired(command).is_some() {
         // It would run into our text. Alone, PowerShell reports what is wrong with it.
         return command.into();
     }
@@ -29,6 +29,13 @@ pub fn script(command: &str, has_stdin: bool) -> String {
         "{usings}$WinshellCommand = {{\n{body}\n}}\n$WinshellReadsStdin = ${reads_stdin}\n{}",
         *LAUNCH
     )
+}
+
+/// Where an unfinished command goes wrong, since PowerShell names no line for that.
+pub fn unpaired_line(command: &str) -> Option<String> {
+    let before = &command[..syntax::find_unpaired(command)?];
+    let index = before.matches('\n').count();
+    Some(format!("At line {}: {}\n", index + 1, command.lines().nth(index)?.trim()))
 }
 
 #[cfg(test)]
@@ -43,6 +50,8 @@ mod tests {
         {
             assert!(!script.contains(word), "{word}");
         }
-        assert!(script.is_ascii() && syntax::is_closed(&script) && script.len() < 9000);
+        assert!(
+            script.is_ascii() && syntax::find_unpaired(&script).is_none() && script.len() < 9000
+        );
     }
 }

@@ -27,53 +27,59 @@ enum Open {
     Text,
 }
 
-/// Whether `text` closes each bracket, string and comment that it opens, and no other.
-pub fn is_closed(text: &str) -> bool {
-    still_open(text).is_some_and(|open| open.is_empty())
+/// Where `text` opens a bracket, string or comment that it never closes, or closes one too many.
+pub fn find_unpaired(text: &str) -> Option<usize> {
+    let (mut open, mut starts) = (Vec::new(), Vec::new());
+    let (mut rest, mut starts_word) = (text, true);
+    while !rest.is_empty() {
+        let at = text.len() - rest.len();
+        let Some(next) = step(rest, starts_word, &mut open) else { return Some(at) };
+        starts.resize(open.len(), at);
+        (rest, starts_word) = next;
+    }
+    starts.pop()
 }
 
-fn still_open(mut rest: &str) -> Option<Vec<Open>> {
-    let mut open = Vec::new();
-    let mut starts_word = true;
-    while let Some(character) = rest.chars().next() {
-        let mut after = &rest[character.len_utf8()..];
-        let is_text = open.last() == Some(&Open::Text);
-        let mut ends_word = character.is_whitespace() || "(){};,|&".contains(character);
-        match character {
-            '`' => after = &after[after.chars().next()?.len_utf8()..],
-            '$' if after.starts_with('{') => after = after.split_once('}')?.1,
-            '$' if after.starts_with('(') => {
-                open.push(Open::Parenthesis);
-                (after, ends_word) = (&after[1..], true);
-            }
-            _ if is_text && DOUBLE_QUOTES.contains(&character) => {
-                open.pop();
-                ends_word = true;
-            }
-            _ if is_text => {}
-            '@' if let Some(quotes) = here_string_quotes(after) => {
-                after = after_here_string(after, quotes)?;
-            }
-            _ if DOUBLE_QUOTES.contains(&character) => open.push(Open::Text),
-            _ if SINGLE_QUOTES.contains(&character) => {
-                (after, ends_word) = (after.split_once(SINGLE_QUOTES)?.1, true);
-            }
-            '<' if after.starts_with('#') => {
-                (after, ends_word) = (after[1..].split_once("#>")?.1, true);
-            }
-            '#' if starts_word => after = after.trim_start_matches(|c| c != '\n' && c != '\r'),
-            '-' if starts_word && after.starts_with("-%") => {
-                after = after.trim_start_matches(|c| c != '\n' && c != '|');
-            }
-            '{' => open.push(Open::Brace),
-            '(' => open.push(Open::Parenthesis),
-            '}' if open.pop()? != Open::Brace => return None,
-            ')' if open.pop()? != Open::Parenthesis => return None,
-            _ => {}
+/// Passes over one character, or all of a plain string or comment. Gives the rest, and whether a
+/// word may start there.
+fn step<'a>(rest: &'a str, starts_word: bool, open: &mut Vec<Open>) -> Option<(&'a str, bool)> {
+    let character = rest.chars().next()?;
+    let mut after = &rest[character.len_utf8()..];
+    let is_text = open.last() == Some(&Open::Text);
+    let mut ends_word = character.is_whitespace() || "(){};,|&".contains(character);
+    match character {
+        '`' => after = &after[after.chars().next()?.len_utf8()..],
+        '$' if after.starts_with('{') => after = after.split_once('}')?.1,
+        '$' if after.starts_with('(') => {
+            open.push(Open::Parenthesis);
+            (after, ends_word) = (&after[1..], true);
         }
-        (rest, starts_word) = (after, ends_word);
+        _ if is_text && DOUBLE_QUOTES.contains(&character) => {
+            open.pop();
+            ends_word = true;
+        }
+        _ if is_text => {}
+        '@' if let Some(quotes) = here_string_quotes(after) => {
+            after = after_here_string(after, quotes)?;
+        }
+        _ if DOUBLE_QUOTES.contains(&character) => open.push(Open::Text),
+        _ if SINGLE_QUOTES.contains(&character) => {
+            (after, ends_word) = (after.split_once(SINGLE_QUOTES)?.1, true);
+        }
+        '<' if after.starts_with('#') => {
+            (after, ends_word) = (after[1..].split_once("#>")?.1, true);
+        }
+        '#' if starts_word => after = after.trim_start_matches(|c| c != '\n' && c != '\r'),
+        '-' if starts_word && after.starts_with("-%") => {
+            after = after.trim_start_matches(|c| c != '\n' && c != '|');
+        }
+        '{' => open.push(Open::Brace),
+        '(' => open.push(Open::Parenthesis),
+        '}' if open.pop()? != Open::Brace => return None,
+        ')' if open.pop()? != Open::Parenthesis => return None,
+        _ => {}
     }
-    Some(open)
+    Some((after, ends_word))
 }
 
 /// The quotes that end the here-string, if one starts after an `@`.
@@ -102,10 +108,10 @@ mod tests {
             "cmd --% it's ( | % { `{ }",
             "$a = @{ b = @(1) }#'",
         ] {
-            assert!(is_closed(text), "{text}");
+            assert_eq!(find_unpaired(text), None, "{text}");
         }
         for text in ["if (", "'a", "\"$(\"", "1 }; { 2", "(}", "1 `", "<# a", "@'\n '@", "a#'"] {
-            assert!(!is_closed(text), "{text}");
+            assert!(find_unpaired(text).is_some(), "{text}");
         }
     }
 

@@ -56,7 +56,7 @@ pub async fn execute(config: &Config, call: &Call<'_>, fields: Fields) -> Result
 }
 
 async fn wait_for(call: &Call<'_>, prepared: Prepared, sandbox: Sandbox) -> Result<RunResult> {
-    let options = prepared.options;
+    let (options, error_line) = (prepared.options, prepared.launch.syntax_error_line.clone());
     let (mut feed, events, controls) = job::channel();
     feed.stop = call.cancel.child_token();
     let running = prepared.run(call, feed, &controls);
@@ -76,6 +76,7 @@ async fn wait_for(call: &Call<'_>, prepared: Prepared, sandbox: Sandbox) -> Resu
         }
         _ => {}
     }
+    transcript.stderr.extend(error_line.filter(|_| transcript.exit_code == Some(1)));
     let Transcript { exit_code, stdout, stderr, .. } = &transcript;
     let diagnosis = sandbox.diagnose(*exit_code, !stdout.is_empty(), stderr)?;
     Ok(RunResult { transcript, diagnosis, ..RunResult::default() })
