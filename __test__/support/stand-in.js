@@ -107,6 +107,7 @@ function startServer(cliPath) {
 }
 
 export async function createStandIn(options = {}) {
+  await import('./windows-powershell.js')
   const { dialect = 'B' } = options
   const defaults = {
     dialect,
