@@ -22,7 +22,7 @@ test('the packed plugin', async (t) => {
     assert.deepEqual(binariesIn(dsh.installed), binariesIn(root))
     assert.ok(readFileSync(join(dsh.installed, BINARY)).equals(built))
     const rest = readdirSync(dsh.installed).filter((file) => !/\.(node|md)$/.test(file))
-    assert.deepEqual(rest.toSorted(), ['LICENSE', 'bin', 'cordis.patch.yml', 'index.d.ts', 'index.js', 'package.json', 'shim'])
+    assert.deepEqual(rest.toSorted(), ['LICENSE', 'bin', 'cordis.patch.yml', 'index.d.ts', 'index.js', 'locale', 'package.json', 'shim'])
   })
 
   await t.test('is a layer of the config', async () => {

@@ -1,12 +1,12 @@
-// npm run bench [-- text|tools|remote]: runs each part in a process of its own. See docs/benchmarks.md.
+// npm run bench [-- <part>]: runs each part in a process of its own. See docs/benchmarks.md.
 
 import { spawnSync } from 'node:child_process'
 import { cpus } from 'node:os'
 import { fileURLToPath } from 'node:url'
 
-const PARTS = ['text', 'tools', 'remote']
+const PARTS = ['text', 'files', 'tools', 'remote', 'fleet']
 // These run apart too, since a process that has grown is slow to start a child.
-const TOOL_SECTIONS = ['speed', 'stalls', 'memory', 'leaks', 'costs']
+const TOOL_SECTIONS = ['speed', 'filter', 'stalls', 'memory', 'leaks', 'costs']
 const [chosen, ...options] = process.argv.slice(2)
 if (chosen && !PARTS.includes(chosen)) throw new Error(`expected one of ${PARTS.join(', ')}, got ${chosen}`)
 
