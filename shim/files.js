@@ -50,7 +50,7 @@ export function fixFileTools(ctx, plugin, warn) {
   decorate(ctx, 'subprocess', (consumer, subprocess) => consumer.name === 'tool-fs-search' && {
     spawn: (spec) => (spec.argv.includes('--json') ? spawnGrep(plugin, subprocess, spec, workspace(spec.signal), proof(consumer, ctx.get('fs'))) : subprocess.spawn(spec)),
   })
-  ctx.inject(['fs'], (scope) => prove(scope.fs, warnOnce).then(() => {}))
+  ctx.inject(['fs'], async (scope) => void (await prove(scope.fs, warnOnce)))
   // A plugin that comes or goes may change what was proved.
   ctx.on('internal/status', () => void (proofs = new WeakMap()), { global: true })
   ctx.on('tools/execute', (exec, next) => running.add(exec) && Promise.resolve(next()).finally(() => running.delete(exec)))

@@ -91,6 +91,7 @@ fn imitate(_path: &Path, seen: &Metadata, draft: &Path) -> io::Result<()> {
 fn imitate(path: &Path, _seen: &Metadata, draft: &Path) -> io::Result<()> {
     use std::os::windows::ffi::OsStrExt;
 
+    use windows_sys::Win32::Foundation::{ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED};
     use windows_sys::Win32::Security::{
         DACL_SECURITY_INFORMATION, GetFileSecurityW, SetFileSecurityW,
     };
@@ -110,8 +111,11 @@ fn imitate(path: &Path, _seen: &Metadata, draft: &Path) -> io::Result<()> {
         GetFileSecurityW(from.as_ptr(), part, descriptor, ROOM, &raw mut needed) != 0
             && SetFileSecurityW(to.as_ptr(), part, descriptor) != 0
     };
-    if !is_copied {
-        return Err(io::Error::last_os_error());
+    let error = io::Error::last_os_error();
+    let code = error.raw_os_error().map(i32::cast_unsigned);
+    // Some drives and shares have no access lists.
+    if !is_copied && !matches!(code, Some(ERROR_INVALID_FUNCTION | ERROR_NOT_SUPPORTED)) {
+        return Err(error);
     }
     fs::copy(path, draft).map(drop)
 }

@@ -25,7 +25,7 @@ pub enum Reason {
 
 /// What all the files of one extension in a folder share, leaving aside those in ASCII.
 #[derive(Clone, Copy, Debug)]
-pub struct Custom {
+pub struct Convention {
     pub encoding: Encoding,
     pub line_end: Option<LineEnd>,
 }
@@ -37,7 +37,7 @@ impl FirstFormat {
         text: &str,
         label: Option<Label>,
         code_pages: Option<CodePages>,
-        custom: impl FnOnce() -> Option<Custom>,
+        convention: impl FnOnce() -> Option<Convention>,
     ) -> Option<Self> {
         let text = without_bom(text);
         let script = Script::of(name, text.as_bytes());
@@ -50,15 +50,15 @@ impl FirstFormat {
             }
             (None, Some(Script::Batch)) => {
                 let known = script::batch_encoding(text.as_bytes(), code_pages);
-                let encoding = known.or_else(|| Some(custom()?.encoding));
+                let encoding = known.or_else(|| Some(convention()?.encoding));
                 first(encoding.map_or(Format::PLAIN, Format::bare), Reason::Cmd)
             }
             (None, Some(Script::PowerShell)) if !text.is_ascii() => {
                 first(Format { encoding: Encoding::UTF_8, bom: true }, Reason::PowerShell)
             }
-            (None, _) => custom().map(|custom| Self {
-                format: Format::bare(custom.encoding),
-                line_end: custom.line_end.filter(|_| script != Some(Script::Shebang)),
+            (None, _) => convention().map(|convention| Self {
+                format: Format::bare(convention.encoding),
+                line_end: convention.line_end.filter(|_| script != Some(Script::Shebang)),
                 reason: Reason::Siblings,
             }),
         }

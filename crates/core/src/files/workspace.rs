@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::disk;
-use super::first_format::{Custom, FirstFormat};
+use super::first_format::{Convention, FirstFormat};
 use super::rules::{self, Rule};
 use winshell_text::document::{Document, Label, LineEnds};
 use winshell_text::{CodePages, Condition, Encoding, FilePriors};
@@ -89,7 +89,9 @@ impl Workspace {
 
     /// How to save `text` in a file that has no encoding to keep. `None` for UTF-8, as given.
     pub fn first_format(&self, path: &Path, text: &str) -> Option<FirstFormat> {
-        FirstFormat::choose(path, text, self.label(path), self.code_pages(), || self.custom(path))
+        FirstFormat::choose(path, text, self.label(path), self.code_pages(), || {
+            self.convention(path)
+        })
     }
 
     fn open_alone<'a>(&self, path: &Path, bytes: &'a [u8]) -> Document<'a> {
@@ -124,9 +126,9 @@ impl Workspace {
     }
 
     /// The legacy encoding that the files of this one's type in its folder share.
-    fn custom(&self, path: &Path) -> Option<Custom> {
+    fn convention(&self, path: &Path) -> Option<Convention> {
         let kind = Some(extension(path)).filter(|kind| !kind.is_empty())?;
-        let mut shared: Option<Custom> = None;
+        let mut shared: Option<Convention> = None;
         for other in files_beside(path).iter().filter(|other| extension(other) == kind) {
             let Ok(bytes) = disk::read_lines(other, SAMPLE) else { continue };
             let document = self.open(other, &bytes);
@@ -137,7 +139,7 @@ impl Workspace {
                 _ => Some(document.identity.encoding).filter(|it| !it.is_unicode())?,
             };
             let line_end = LineEnds::of(&bytes).usual();
-            let shared = shared.get_or_insert(Custom { encoding, line_end });
+            let shared = shared.get_or_insert(Convention { encoding, line_end });
             shared.encoding = match (shared.encoding, encoding) {
                 (Encoding::GBK, Encoding::GB18030) | (Encoding::GB18030, Encoding::GBK) => {
                     Encoding::GB18030

@@ -46,13 +46,13 @@ pub fn between<'a>(old: &str, new: &'a str) -> Vec<Change<'a>> {
 }
 
 pub fn apply(text: &str, changes: &[Change<'_>]) -> String {
-    let (mut changed, mut copied) = (String::with_capacity(text.len() + 1024), 0);
+    let (mut result, mut copied) = (String::with_capacity(text.len() + 1024), 0);
     for change in changes {
-        changed += &text[copied..change.range.start];
-        changed += &change.text;
+        result += &text[copied..change.range.start];
+        result += &change.text;
         copied = change.range.end;
     }
-    changed + &text[copied..]
+    result + &text[copied..]
 }
 
 /// Takes the changes to one part of a text, counted from its start. A change that reaches into the

@@ -182,7 +182,8 @@ impl<'a> Document<'a> {
     /// Replaces the whole text. The lines that stay keep their bytes.
     pub fn rewrite(&self, new: &str) -> Result<Revision, Refusal> {
         let text = self.editable_text()?;
-        let new = new.strip_prefix('\u{feff}').unwrap_or(new);
+        // Only plain UTF-8 can take a BOM that it is given.
+        let new = new.strip_prefix('\u{feff}').filter(|_| !self.is_plain()).unwrap_or(new);
         let (before, after) = (with_lf(&text), with_lf(new));
         // A file with no line end yet has none to keep.
         let wanted = if before.contains('\n') { &*after } else { new };

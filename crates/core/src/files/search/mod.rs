@@ -19,6 +19,7 @@ use super::Workspace;
 use blocks::Blocks;
 use prefilter::Prefilter;
 use winshell_text::Condition;
+use winshell_text::document::Document;
 
 pub struct Query<'a> {
     pub pattern: &'a str,
@@ -155,18 +156,38 @@ impl Search<'_> {
             let document = block.open(self.workspace);
             let text = (document.identity.condition != Condition::Binary).then(|| document.text());
             let text = text.as_ref().map_or(block.bytes, |text| text.as_bytes());
-            let keep = Bytes(|number, line: &[u8]| {
-                lines.push((lines_before + number, line.to_vec()));
-                // A short line costs more than its bytes.
-                Ok(self.found.fetch_add(line.len() + 64, Ordering::Relaxed) <= self.limit)
-            });
-            searcher.search_reader(&self.matcher, text, keep)?;
+            let count = lines.len();
+            self.search_text(text, lines_before, searcher, lines)?;
+            // The word that is sought may be what tells two close readings apart.
+            if let Some(rival) = document.identity.rival
+                && lines.len() == count
+                && self.prefilter.is_some()
+            {
+                let text = Document::exactly(block.bytes, rival).text();
+                self.search_text(text.as_bytes(), lines_before, searcher, lines)?;
+            }
             if block.is_last || !is_named && memchr::memchr(0, text).is_some() {
                 break;
             }
             lines_before += memchr::memchr_iter(b'\n', text).count() as u64;
         }
         Ok(())
+    }
+
+    fn search_text(
+        &self,
+        text: &[u8],
+        lines_before: u64,
+        searcher: &mut Searcher,
+        lines: &mut Vec<(u64, Vec<u8>)>,
+    ) -> io::Result<()> {
+        let keep = Bytes(|number, line: &[u8]| {
+            lines.push((lines_before + number, line.to_vec()));
+            // A short line costs more than its bytes.
+            Ok(self.found.fetch_add(line.len() + 64, Ordering::Relaxed) <= self.limit)
+        });
+        // A slice would be checked for NUL only at its start.
+        searcher.search_reader(&self.matcher, text, keep)
     }
 
     fn reason_to_stop(&self) -> Option<Failure> {
