@@ -10,6 +10,8 @@ export interface Decoded {
   lossy: boolean
   /** The bytes are not text. */
   binary: boolean
+  /** The bytes began with a BOM. */
+  bom?: true
 }
 
 /** One misreading: bytes in `to` were read as `from`. */
@@ -30,7 +32,7 @@ export interface Repair {
   lost: number
   /** Why the text is not whole. */
   reason?: string
-  /** The text with the likeliest characters in place of lost ones. */
+  /** A reading on weaker evidence: likely characters in place of lost ones, or a repair that was not made. */
   guess?: string
   /** Readings that came a close second. */
   alternatives?: { text: string; steps: Step[] }[]
@@ -45,10 +47,11 @@ export function repair(text: string, options?: { from?: string; to?: string; cod
 /** The `config` of the `winshell` row. See docs/tools.md. */
 export interface Options {
   cliPath?: string
-  defaultShell?: 'powershell' | 'cmd'
+  defaultShell?: 'powershell' | 'cmd' | 'bash'
   execTimeoutMs?: number
   controlTimeoutMs?: number
   sessionIdleTtlMs?: number
+  reconnectGraceMs?: number
   handshakeRetries?: number
   handshakeBackoffMs?: number
   password?: string
@@ -56,10 +59,12 @@ export interface Options {
   devicePasswordEnv?: Record<string, string>
   trustedDevices?: string[]
   fixBuiltinShell?: boolean
+  fixBuiltinFiles?: boolean
+  fileEncodings?: Record<string, string | number>
   codePages?: CodePages
 }
 
-/** A Standard Schema for `Options`. */
+/** A Schemastery schema, and so a Standard Schema, for `Options`. */
 export interface Config {
   '~standard': {
     version: 1

@@ -1,43 +1,40 @@
 // The plugin's exports for dsh, and the library functions.
 
 import { addHints, fixShellOutput } from './shim/builtin.js'
+import { configSchema } from './shim/config.js'
 import { fixFileTools } from './shim/files.js'
-import { native } from './shim/native.js'
-import { registerTool } from './shim/tools.js'
+import { loaded, native } from './shim/native.js'
+import { execute, registerTool } from './shim/tools.js'
 
 export const name = 'winshell'
 export const inject = ['tools']
-
-/** @type {import('./index.js').Config} */
-export const Config = {
-  '~standard': {
-    version: 1,
-    vendor: 'dsh-winshell',
-    validate(config) {
-      const issues = loaded()?.configIssues(config) ?? []
-      return issues.length > 0 ? { issues } : { value: config ?? {} }
-    },
-  },
-}
+export const Config = configSchema()
 
 /** @type {typeof import('./index.js').apply} */
 export function apply(ctx, config) {
+  const warnings = /** @type {string[]} */ ([])
   // dsh shows its log only where an exporter is mounted, and the user must see these.
-  const warn = (/** @type {string | undefined} */ message) => message && console.warn(`dsh-winshell: ${message}`)
+  const warn = (/** @type {string | undefined} */ message) => message && warnings.push(message) && console.warn(`dsh-winshell: ${message}`)
   const addon = loaded(warn)
   if (!addon) return
 
   const plugin = new addon.Plugin(config)
-  const { tools, prompt, watchedTools, fixBuiltinShell, fixBuiltinFiles } = plugin.manifest()
+  const { tools, prompt, skill, command, services, watchedTools, fixBuiltinShell, fixBuiltinFiles } = plugin.manifest()
   ctx.effect(() => () => plugin.unload())
   ctx.on('agent/disposed', (/** @type {any} */ { agent }) => void plugin.forgetAgent(String(agent.id)))
   for (const tool of tools) registerTool(ctx, plugin, tool, warn)
-  ctx.inject(['systemPrompt'], (/** @type {any} */ scope) => {
-    scope.systemPrompt.section({ name: 'tool:winshell', order: 150, text: prompt })
-  })
   addHints(ctx, plugin, watchedTools)
   if (fixBuiltinShell) fixShellOutput(ctx, plugin, warn)
   if (fixBuiltinFiles) fixFileTools(ctx, plugin, warn)
+
+  /** @type {(service: string, use: (service: any) => unknown) => void} */
+  const once = (service, use) => ctx.inject([service], (/** @type {any} */ scope) => void use(scope[service]))
+  // Right after dsh's own section on jobs, whose order is 106 where it cannot be asked for.
+  once('systemPrompt', (it) => it.section({ name: 'tool:winshell', order: (it.getSectionOrder?.('TOOL_JOBS') ?? 106) + 1, text: prompt }))
+  once('skills', (skills) => skills.register(skill))
+  const handler = (/** @type {any} */ { rawInput, agent, signal }) =>
+    execute(ctx, plugin, command.name, { rawInput, warnings, services: services.filter((/** @type {string} */ it) => ctx.get(it)) }, { agent, signal })
+  once('commands', (commands) => commands.register({ ...command, handler }))
 }
 
 /** @type {typeof import('./index.js').decode} */
@@ -49,17 +46,4 @@ export function repair(text, options) {
   const result = JSON.parse(fields)
   result.text = repaired ?? text
   return result
-}
-
-/**
- * The addon, if it loads. Throwing would stop dsh from booting.
- * @param {(message: string) => void} [warn]
- */
-function loaded(warn) {
-  try {
-    return native()
-  } catch (error) {
-    warn?.(`its tools are off. ${/** @type {Error} */ (error).message}`)
-    return undefined
-  }
 }

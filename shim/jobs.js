@@ -1,12 +1,6 @@
 // Registers a job with dsh. Up to 0.1.5, dsh asks a job for its new text; later, the job appends it.
 
-/**
- * @param {any} jobs
- * @param {any} exec
- * @param {string} label
- * @param {any} reader
- * @returns {string | undefined} the job's id
- */
+/** @type {(jobs: any, exec: any, label: string, reader: any) => string | undefined} gives the job's id */
 export function startJob(jobs, { agent, callId, rootCallId }, label, reader) {
   const job = { kind: 'winshell', label }
   const cancel = (/** @type {unknown} */ reason) => reader.cancel(String(reason))

@@ -1,22 +1,24 @@
-// Finds and loads the compiled addon. Nothing happens before the first call, so that a missing or
-// broken binary can't stop dsh from booting.
+// Finds and loads the compiled addon.
 
 import { createRequire } from 'node:module'
 
-const require = createRequire(import.meta.url)
+export const require = createRequire(import.meta.url)
 // An ES import of node:fs would also load its streams and promises, at a cost to dsh's start.
 const fs = /** @type {typeof import('node:fs')} */ (require('node:fs'))
 
 /** @type {any} */
 let addon
 
-/**
- * The addon's exports.
- * @returns {any}
- * @throws {Error} saying what to do, if there is no working binary for this machine
- */
-export function native() {
-  return (addon ??= load(platform()))
+/** @type {() => any} the addon's exports. Throws, saying what to do, if this machine has no working binary. */
+export const native = () => (addon ??= load(platform()))
+
+/** @type {(warn?: (message: string) => void) => any} the addon, if it loads. Throwing would stop dsh from booting. */
+export function loaded(warn) {
+  try {
+    return native()
+  } catch (error) {
+    return void warn?.(`its tools are off. ${/** @type {Error} */ (error).message}`)
+  }
 }
 
 /** This machine's name among the prebuilt binaries, such as `win32-x64` or `linux-x64-gnu`. */
@@ -31,8 +33,7 @@ export function platform() {
 
 /** @param {string} name */
 function load(name) {
-  const remedy =
-    'Reinstall dsh-winshell with optional dependencies enabled, or run `npm run build` in a checkout of its source; then restart dsh.'
+  const remedy = 'Reinstall dsh-winshell with optional dependencies enabled, or run `npm run build` in a checkout of its source; then restart dsh.'
   const file = resolve(`../winshell.${name}.node`) ?? resolve(`dsh-winshell-${name}`)
   if (!file) throw new Error(`dsh-winshell has no binary for ${name}. ${remedy}`)
   try {

@@ -3,11 +3,7 @@
 /** A broken pipe only ends its stream; left unhandled, it would end dsh. */
 export const ignore = () => {}
 
-/**
- * @param {any} ctx
- * @param {any} exec
- * @returns {Record<string, (request: any, enclosure: any) => unknown>}
- */
+/** @type {(ctx: any, exec: any) => Record<string, (request: any, enclosure: any) => unknown>} */
 export function processServices(ctx, exec) {
   const children = new Map()
   const stopped = new Set()

@@ -3,18 +3,13 @@
 import { startJob } from './jobs.js'
 import { processServices } from './processes.js'
 
-/**
- * @param {any} ctx
- * @param {any} exec
- * @param {object | undefined} policy
- */
+/** @type {(ctx: any, exec: any, policy?: object) => { answer: Function, original: (error: any) => unknown, close: () => void }} */
 export function servicesFor(ctx, exec, policy) {
   const { agent, name: toolName, callId } = exec
   const controller = new AbortController()
   const { signal } = controller
   let pending = 0
-  /** @type {any} */
-  let failure
+  let failure = /** @type {any} */ (undefined)
 
   /** @type {Record<string, (request: any, enclosure: any) => unknown>} */
   const services = {
@@ -44,12 +39,9 @@ export function servicesFor(ctx, exec, policy) {
         pending -= 1
       }
     },
-    /**
-     * dsh's own error, whose code it wants back, if that is what failed the call.
-     * @param {any} error
-     */
+    // dsh's own error, whose code it wants back, if that is what failed the call.
     original: (error) => (error.message === failure?.message ? failure : error),
-    /** Withdraws a question that a cancelled call left open. */
+    // Withdraws a question that a cancelled call left open.
     close: () => pending > 0 && controller.abort(),
   }
 }

@@ -3,12 +3,7 @@
 import { native } from './native.js'
 import { servicesFor } from './services.js'
 
-/**
- * @param {any} ctx
- * @param {any} plugin
- * @param {{ name: string, description: string, parameters: object, schema: object, whenTaken: string }} tool
- * @param {(message: string) => void} warn
- */
+/** @type {(ctx: any, plugin: any, tool: Record<string, any>, warn: (message: string) => void) => void} */
 export function registerTool(ctx, plugin, { name, description, parameters, schema, whenTaken }, warn) {
   const addon = native()
   /** @type {Record<string, (args: unknown, second: any) => unknown>} */
@@ -27,14 +22,8 @@ export function registerTool(ctx, plugin, { name, description, parameters, schem
   }
 }
 
-/**
- * @param {any} ctx
- * @param {any} plugin
- * @param {string} name
- * @param {unknown} args
- * @param {any} exec
- */
-async function execute(ctx, plugin, name, args, exec) {
+/** @type {(ctx: any, plugin: any, name: string, args: unknown, exec: any) => Promise<unknown>} */
+export async function execute(ctx, plugin, name, args, exec) {
   const { agent, signal } = exec
   const policy = ctx.get('sandboxPolicy')?.resolve({ session: agent?.session })
   // Later hosts let an agent change its directory; earlier ones keep it in the policy or the header.
@@ -56,10 +45,7 @@ async function execute(ctx, plugin, name, args, exec) {
   }
 }
 
-/**
- * @param {({ line: string } | { field: string })[]} blocks each of which starts on a new line
- * @param {Record<string, string>} value
- */
+/** @type {(blocks: ({ line: string } | { field: string })[], value: Record<string, string>) => string} each block starts a line */
 function join(blocks, value) {
   const parts = blocks.map((block) => ('line' in block ? block.line : value[block.field])).filter(Boolean)
   return parts.reduce((text, part, at) => (at === 0 || parts[at - 1].endsWith('\n') ? text + part : `${text}\n${part}`), '')

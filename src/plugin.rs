@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::builtin::Collector;
 use super::dsh::{Call, Dsh, Services};
 use super::values::{Incoming, Outgoing};
+use winshell_core::cli::slash;
 use winshell_core::tools::config::Config;
 use winshell_core::tools::fields::Invalid;
 use winshell_core::tools::{self, Tool, cards, host};
@@ -20,12 +21,12 @@ const RENDERED_STRING_LIMIT: usize = 16 * 1024;
 #[napi]
 pub struct Plugin(pub(super) Arc<tools::Plugin>);
 
-/// The issues with a config, in Standard Schema's form.
+/// What is wrong with a config, as Standard Schema reports it. Null if nothing is.
 #[napi(catch_unwind)]
-fn config_issues(config: Unknown<'_>) -> Result<Vec<Value>> {
-    let issue =
-        |invalid: Invalid| json!({ "message": invalid.to_string(), "path": [invalid.field] });
-    Ok(Config::parse(whole(config)?.into_json()).err().map(issue).into_iter().collect())
+fn config_issues(config: Unknown<'_>) -> Result<Option<Value>> {
+    let report =
+        |it: Invalid| json!({ "issues": [{ "message": it.to_string(), "path": [it.field] }] });
+    Ok(Config::parse(whole(config)?.into_json()).err().map(report))
 }
 
 /// The config's keys, in Schemastery's form.
@@ -44,7 +45,10 @@ impl Plugin {
 
     #[napi(catch_unwind)]
     pub fn manifest(&self) -> Value {
-        self.0.manifest()
+        let mut manifest = self.0.manifest();
+        manifest["command"] = slash::definition();
+        manifest["services"] = slash::services().into();
+        manifest
     }
 
     #[napi]
@@ -52,17 +56,18 @@ impl Plugin {
         Call { cancel: self.0.new_cancel() }
     }
 
+    /// Runs a tool, or the slash command.
     #[napi(catch_unwind)]
     pub fn execute<'env>(
         &self,
         env: &'env Env,
-        tool: String,
+        name: String,
         arguments: Unknown<'_>,
         caller: Unknown<'_>,
         call: &Call,
         services: Services,
     ) -> Result<PromiseRaw<'env, Outgoing>> {
-        let tool = named(&tool)?;
+        let tool = (name != slash::NAME).then(|| named(&name)).transpose()?;
         let (plugin, arguments) = (self.0.clone(), whole(arguments)?);
         let caller = serde_json::from_value(whole(caller)?.into_json()).map_err(|error| {
             thrown(format_args!(
@@ -73,9 +78,12 @@ impl Plugin {
         let cancel = call.cancel.clone();
         env.spawn_future(async move {
             let call = host::Call { host: &dsh, jobs: &plugin.jobs, caller, cancel };
-            let result = match plugin.execute(tool, &call, arguments.into_json()).await {
-                Err(tools::Error::Cancelled) => tools::Plugin::blank(tool),
-                result => result,
+            let result = match tool {
+                Some(tool) => match plugin.execute(tool, &call, arguments.into_json()).await {
+                    Err(tools::Error::Cancelled) => tools::Plugin::blank(tool),
+                    result => result,
+                },
+                None => Box::pin(slash::run(&plugin, call, arguments.into_json())).await,
             };
             result.map(Outgoing::from).map_err(thrown)
         })

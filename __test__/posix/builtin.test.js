@@ -35,7 +35,6 @@ test('bash gives the right text by default, until the plugin is unloaded', async
   assert.equal((await bash(host, String.raw`printf 'W\0S\0L\0\r\0\n\0'`)).text, 'WSL\r\n')
   await host.unload()
   assert.equal((await bash(host, GBK)).text, '\ufffd\ufffd\ufffd\ufffd\n')
-  assert.ok(!Object.hasOwn(host.ctx.get('subprocess'), 'spawn'))
 })
 
 test('valid UTF-8, sandbox, caps, spill files and timeouts are as on the unpatched host', async (t) => {
@@ -80,14 +79,12 @@ test('background reads are whole, though a character arrives in two halves', asy
   assert.equal(first.text + (await host.follow(jobId)).text, '中文测试\n中文\n')
 })
 
-test('on a service that looks different it stays off, and says so once', async (t) => {
+test('on a service that gives no pipes it falls back to the hint, and says so once', async (t) => {
   const warn = t.mock.method(console, 'warn', () => {})
-  await using host = await startHost({ config: null, without: ['subprocess-local'] })
-  const child = { collected: { stdout: { readFrom: () => ({ text: 'as before' }) } }, done: Promise.resolve() }
-  host.ctx.provide('subprocess', { spawn: () => child })
-  await host.load({ fixBuiltinShell: true })
-  for (const round of [1, 2]) {
-    assert.equal(host.ctx.get('subprocess').spawn({ env: { DSH_SHELL: '1' }, stdio: { stdout: { maxBytes: 9 }, stderr: { maxBytes: 9 } } }).collected.stdout.readFrom(0).text, 'as before', `round ${round}`)
-  }
+  await using host = await startHost({ builtIn: true, config: { fixBuiltinFiles: false } })
+  const reader = (text) => ({ readFrom: () => ({ text, nextOffset: 0, lossy: false }) })
+  const child = { collected: { stdout: reader('\ufffd\ufffd\ufffd\ufffd'), stderr: reader('') }, done: Promise.resolve({ exitCode: 0, signal: null }) }
+  t.mock.method(Object.getPrototypeOf(host.ctx.get('subprocess')), 'spawn', () => child)
+  for (const round of [1, 2]) assert.match((await bash(host, 'true')).text, /^\ufffd{4}\n\[hint: .*encoding_run/, `round ${round}`)
   assert.deepEqual(warn.mock.calls.map((call) => /stays off/.test(call.arguments[0])), [true])
 })

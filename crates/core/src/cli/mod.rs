@@ -7,6 +7,7 @@ mod filter;
 mod output;
 mod remote;
 mod run;
+pub mod slash;
 mod standalone;
 mod text;
 

@@ -1,7 +1,27 @@
 //! What the model is told: a few words in every prompt, and more in a skill that it may load.
 
-pub fn prompt(has_remote: bool) -> String {
-    const LOCAL: &str = "Use encoding_run for cmd, for commands that read input, and for output that looks garbled; encoding_decode for text that is already garbled.";
-    let remote = if has_remote { " Use uuyc_terminal for the user's other PCs." } else { "" };
-    format!("{LOCAL}{remote}")
+use serde_json::{Value, json};
+
+use super::config::Config;
+
+pub fn prompt(config: &Config, has_remote: bool) -> String {
+    let sentences = [
+        Some(if config.fix_builtin_shell {
+            "Use encoding_run for cmd or a command that reads input; encoding_decode for garbled text."
+        } else {
+            "Use encoding_run when output may not be UTF-8; encoding_decode for garbled text."
+        }),
+        config.fix_builtin_files.then_some("read, edit, write and grep keep any file's encoding."),
+        has_remote.then_some("Use uuyc_terminal for the user's other PCs."),
+    ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+pub fn skill() -> Value {
+    json!({
+        "name": "winshell",
+        "description": "Windows shells, long jobs, remote PCs, and GBK or other legacy projects.",
+        "source": "runtime",
+        "content": include_str!("skill.md"),
+    })
 }

@@ -31,6 +31,8 @@ pub struct Plugin {
     pub uuyc: UuycTerminal,
     pub jobs: Jobs,
     pub builtin_shell: BuiltinShell,
+    /// Whether `uuyc_terminal` is offered.
+    pub has_remote: bool,
     unloaded: CancellationToken,
     calls: TaskTracker,
 }
@@ -41,12 +43,16 @@ impl Plugin {
         let files = Knowledge::new(config.file_encodings.clone(), config.code_pages);
         let jobs = Jobs::default();
         let builtin_shell = BuiltinShell::new(&config, jobs.spills.clone());
+        // Off Windows, the search is a look at a few paths.
+        let has_remote =
+            cfg!(windows) || config.cli_path.is_some() || discovery::find(None).is_ok();
         Self {
             config,
             files,
             uuyc,
             jobs,
             builtin_shell,
+            has_remote,
             unloaded: CancellationToken::new(),
             calls: TaskTracker::new(),
         }
@@ -54,13 +60,12 @@ impl Plugin {
 
     /// What to register with dsh.
     pub fn manifest(&self) -> Value {
-        // Off Windows, the search is a look at a few paths.
-        let has_remote =
-            cfg!(windows) || self.config.cli_path.is_some() || discovery::find(None).is_ok();
-        let tools = Tool::ALL.into_iter().filter(|&tool| has_remote || tool != Tool::UuycTerminal);
+        let tools =
+            Tool::ALL.into_iter().filter(|&tool| self.has_remote || tool != Tool::UuycTerminal);
         json!({
             "tools": tools.map(Tool::definition).collect::<Vec<_>>(),
-            "prompt": guidance::prompt(has_remote),
+            "prompt": guidance::prompt(&self.config, self.has_remote),
+            "skill": guidance::skill(),
             "watchedTools": builtin::WATCHED,
             "fixBuiltinShell": self.config.fix_builtin_shell,
             "fixBuiltinFiles": self.config.fix_builtin_files,
@@ -72,7 +77,7 @@ impl Plugin {
         self.unloaded.child_token()
     }
 
-    /// Boxed, or its code would be built in the caller's crate, which is not built for size.
+    /// Boxed, since the future is large.
     pub fn execute<'a>(
         &'a self,
         tool: Tool,

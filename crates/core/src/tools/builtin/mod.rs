@@ -31,13 +31,6 @@ pub struct BuiltinShell {
     options: DecodeOptions,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mending {
-    On,
-    OffByConfig,
-    SeamDiffers,
-}
-
 /// How dsh asks for a stream to be collected.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,12 +50,8 @@ impl BuiltinShell {
         }
     }
 
-    pub fn mending(&self) -> Mending {
-        match (self.is_wanted, self.seam_differs.load(Ordering::Relaxed)) {
-            (false, _) => Mending::OffByConfig,
-            (true, true) => Mending::SeamDiffers,
-            (true, false) => Mending::On,
-        }
+    fn is_on(&self) -> bool {
+        self.is_wanted && !self.seam_differs.load(Ordering::Relaxed)
     }
 
     /// Falls back to hints. The first time, gives the words for the user.
@@ -78,7 +67,7 @@ impl BuiltinShell {
             let limits = (max_bytes, spill.map(|spill| spill.max_bytes as u64));
             Some(Collector::new(stream, limits, self.spills.clone(), self.options))
         });
-        Some([stdout?, stderr?]).filter(|_| self.mending() == Mending::On)
+        Some([stdout?, stderr?]).filter(|_| self.is_on())
     }
 
     pub fn forget_agent(&self, agent: &str) {
@@ -95,7 +84,7 @@ impl BuiltinShell {
         let is_cut = text.contains("[output truncated");
         let sound = if is_cut { text.trim_start_matches('\u{fffd}') } else { text };
         let looks_wrong = || winshell_text::looks_misdecoded(sound);
-        let is_mended = self.mending() == Mending::On && self.reached().contains(agent);
+        let is_mended = self.is_on() && self.reached().contains(agent);
         let hint = match (tool, is_mended) {
             ("read", _) if is_error && text.contains("invalid UTF-8") => {
                 let printer = if cfg!(windows) { "type" } else { "cat" };
