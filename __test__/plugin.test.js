@@ -6,7 +6,7 @@ import { createStandIn } from './support/stand-in.js'
 import { importHost } from './support/tools.js'
 
 const validate = (config) => Config['~standard'].validate(config)
-const names = (host) => host.ctx.tools.schemas().map(({ name }) => name).toSorted()
+const names = (host) => host.ctx.tools.schemas().map(({ name }) => name).filter((name) => !name.startsWith('job_')).toSorted()
 
 test('a row may have no config, or every key', () => {
   assert.deepEqual(validate(undefined), { value: {} })

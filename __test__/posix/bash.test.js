@@ -62,7 +62,7 @@ test('cmd is refused with the shell to use', async () => {
 
 test('1 GB of output is counted in full, and kept within the caps of memory and disk', async () => {
   await using own = await startHost()
-  const { text, value } = await own.call('encoding_run', { command: `yes ${'0123456789abcde'.padEnd(1023, '.')} | head -c 1073741824` })
+  const { text, value } = await own.call('encoding_run', { command: `yes ${'0123456789abcde '.repeat(64).trim()} | head -c 1073741824` })
   assert.equal(value.stdoutOmittedBytes, 2 ** 30 - 8 * 2 ** 20)
   assert.ok(value.stdout.length < 8 * 2 ** 20 + 100)
   assert.ok(value.spillIncomplete && statSync(value.stdoutSpillPath).size <= 512 * 2 ** 20)

@@ -1,8 +1,6 @@
 //! The command line's grammar. Values stay strings: the tools check them, as they do a model's.
 
-use std::path::PathBuf;
-
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use serde::Serialize;
 
 use super::{run, text};

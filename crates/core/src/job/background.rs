@@ -182,7 +182,7 @@ impl Job {
         for event in batch {
             match event {
                 Event::Output(stream, bytes) => self.spool(stream, |text| text.push(&bytes, false)),
-                Event::Gap(stream, count) => self.spool(stream, |text| text.skip(count)),
+                Event::Gap(stream, count) => self.spool(stream, |text| text.skip(count, 0)),
                 Event::Note(note) => lock(&self.state).markers.push(format!("[{note}]")),
                 Event::Progress(line) => lock(&self.state).progress = Some(line),
                 Event::Ended(ending) => return self.end(ending),

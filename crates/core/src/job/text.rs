@@ -23,7 +23,6 @@ impl Text {
         let mut stream = TextStream::new(options);
         let mut text = String::with_capacity((head.len() + tail.len()) / 2 * 3);
         stream.push_all(head, |piece| text += piece);
-        let mut tail = &tail[..];
         if *omitted > 0 {
             let start = Excerpt {
                 bytes: &tail[..tail.len().min(SAMPLE)],
@@ -32,9 +31,7 @@ impl Text {
                 ends_cut: true,
                 earlier: &stream.summary().encodings,
             };
-            let cut = decode_excerpt(start, options).1.start;
-            tail = &tail[cut..];
-            text += stream.skip(omitted + cut as u64);
+            text += stream.skip(*omitted, decode_excerpt(start, options).1.start);
         }
         stream.push_all(tail, |piece| text += piece);
         text += stream.push(&[], true);

@@ -48,9 +48,10 @@ impl TextStream {
         &self.tidied
     }
 
-    /// The text up to a gap of `count` bytes, and a marker for that.
-    pub fn skip(&mut self, count: u64) -> &str {
-        let omitted = self.decoder.skip(count, &mut self.decoded);
+    /// The text up to a gap of `count` bytes, and a marker for that. The decoder will also drop
+    /// the `remnant` of a character after the gap, which the marker counts if it is known.
+    pub fn skip(&mut self, count: u64, remnant: usize) -> &str {
+        let omitted = self.decoder.skip(count, &mut self.decoded) + remnant as u64;
         self.omitted += omitted;
         self.note_line();
         let line_end = if self.is_inside_line { "\n" } else { "" };
