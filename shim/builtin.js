@@ -9,7 +9,7 @@ export function addHints(ctx, plugin, watchedTools) {
     const decision = await next()
     if (!watchedTools.includes(exec.name) || decision.kind !== 'accept' || 'value' in decision) return decision
     const [first, ...rest] = decision.content ?? result.content
-    const text = first?.type === 'text' && plugin.hinted(exec.agent?.id, exec.name, first.text, result.isError)
+    const text = first?.type === 'text' && plugin.hinted({ agent: exec.agent?.id, tool: exec.name, text: first.text, isError: result.isError, mode: result.value?.sandbox?.mode })
     return text ? { ...decision, content: [{ ...first, text }, ...rest] } : decision
   })
 }

@@ -108,14 +108,9 @@ impl Plugin {
     }
 
     #[napi(catch_unwind)]
-    pub fn hinted(
-        &self,
-        agent: Option<String>,
-        tool: String,
-        text: String,
-        is_error: bool,
-    ) -> Option<String> {
-        self.0.builtin_shell.hinted(&agent.unwrap_or_default(), &tool, &text, is_error)
+    pub fn hinted(&self, result: Unknown<'_>) -> Result<Option<String>> {
+        let result = serde_json::from_value(whole(result)?.into_json()).ok();
+        Ok(result.and_then(|result| self.0.builtin_shell.hinted(&result)))
     }
 
     #[napi]

@@ -88,3 +88,9 @@ test('on a service that gives no pipes it falls back to the hint, and says so on
   for (const round of [1, 2]) assert.match((await bash(host, 'true')).text, /^\ufffd{4}\n\[hint: .*encoding_run/, `round ${round}`)
   assert.deepEqual(warn.mock.calls.map((call) => /stays off/.test(call.arguments[0])), [true])
 })
+
+test('a shell that Windows would not let start gets the cause, before its exit code', async () => {
+  await using host = await startHost({ builtIn: true, mode: 'read-only' })
+  const { text } = await bash(host, 'echo "bash: *** CreateFileMapping S-1-5, Win32 error 5.  Terminating." >&2; exit 1')
+  assert.match(text, /\n\[sandbox: Git Bash .*danger-full-access.*\]\n\[exit code: 1\]$/)
+})

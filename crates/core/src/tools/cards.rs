@@ -55,8 +55,7 @@ pub fn result(tool: Tool, text: &str, is_error: bool) -> Value {
         return json!({ "card": "generic", "content": [{ "type": "text", "text": fenced }] });
     }
     let (output, last) = text.rsplit_once('\n').unwrap_or(("", text));
-    match (marker(last, EXIT_CODE).and_then(|code| code.parse::<i64>().ok()), marker(last, SIGNAL))
-    {
+    match (exit_code(last), marker(last, SIGNAL)) {
         (Some(code), _) => json!({ "card": "terminal", "output": output, "exitCode": code }),
         (_, Some(signal)) => json!({ "card": "terminal", "output": output, "signal": signal }),
         _ => json!({ "card": "terminal", "output": text }),
@@ -69,6 +68,10 @@ const SIGNAL: &str = "[killed by signal: ";
 /// Whether `line` is one that a terminal card takes from the end of a result.
 pub fn is_status(line: &str) -> bool {
     marker(line, EXIT_CODE).or(marker(line, SIGNAL)).is_some()
+}
+
+pub fn exit_code(line: &str) -> Option<i64> {
+    marker(line, EXIT_CODE)?.parse().ok()
 }
 
 fn marker<'a>(line: &'a str, start: &str) -> Option<&'a str> {

@@ -1,6 +1,7 @@
 //! Help for dsh's own shell tools, which read every byte as UTF-8.
 
 mod collector;
+mod hints;
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,8 +11,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use collector::{Collector, RawSpill};
+pub use hints::BuiltinResult;
 
-use super::cards;
 use super::config::Config;
 use crate::job::Spills;
 use crate::process::Stream;
@@ -78,47 +79,9 @@ impl BuiltinShell {
         self.reached.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `text` with one more line, if the model needs help to read it.
-    pub fn hinted(&self, agent: &str, tool: &str, text: &str, is_error: bool) -> Option<String> {
-        // dsh's cap may cut the first character of sound text.
-        let is_cut = text.contains("[output truncated");
-        let sound = if is_cut { text.trim_start_matches('\u{fffd}') } else { text };
-        let looks_wrong = || winshell_text::looks_misdecoded(sound);
-        let is_mended = self.is_on() && self.reached().contains(agent);
-        let hint = match (tool, is_mended) {
-            ("read", _) if is_error && text.contains("invalid UTF-8") => {
-                let printer = if cfg!(windows) { "type" } else { "cat" };
-                format!(
-                    "[hint: the file is in another encoding; read it with encoding_run and `{printer}`]"
-                )
-            }
-            // bash passes bytes through, so what it gives is what was printed.
-            ("bash", true) => return None,
-            ("pwsh", true) if !is_error && looks_wrong() => {
-                "[hint: PowerShell itself misread some text, so running it again gives the same. Pass \
-                 the text to encoding_decode; for a file, use read or Get-Content -Encoding]"
-                    .into()
-            }
-            ("bash" | "pwsh", _) if !is_error && looks_wrong() => {
-                let shell = if tool == "pwsh" { powershell_of_dsh() } else { tool };
-                format!(
-                    "[hint: this output looks wrongly decoded. Don't repeat the command for that, since \
-                     it has had its effects; run later ones with encoding_run and shell \"{shell}\"]"
-                )
-            }
-            _ => return None,
-        };
-        // dsh's card looks for the exit status on the last line.
-        Some(match text.rsplit_once('\n') {
-            Some((body, last)) if cards::is_status(last) => format!("{body}\n{hint}\n{last}"),
-            _ => format!("{}\n{hint}", text.strip_suffix('\n').unwrap_or(text)),
-        })
+    /// The result's text with one more line, if the model needs help with it.
+    pub fn hinted(&self, result: &BuiltinResult) -> Option<String> {
+        let agent = result.agent.as_deref().unwrap_or_default();
+        result.hinted(self.is_on() && self.reached().contains(agent))
     }
-}
-
-/// dsh's `pwsh` tool uses Windows PowerShell where PowerShell 7 is not installed.
-fn powershell_of_dsh() -> &'static str {
-    use crate::local::Shell;
-    if cfg!(windows) && Shell::Pwsh.program().is_none() { Shell::PowerShell } else { Shell::Pwsh }
-        .name()
 }

@@ -48,7 +48,9 @@ pub async fn execute(config: &Config, call: &Call<'_>, fields: Fields) -> Result
     let mut prepared = Prepared::new(config, call, Arguments::parse(fields, call.mode())?)?;
     let escalation = prepared.arguments.escalation.as_ref();
     let sandbox = Sandbox::enter(call, escalation, &mut prepared.launch.spec).await?;
-    if prepared.arguments.job.background {
+    if call.cancel.is_cancelled() {
+        Err(Error::Cancelled)
+    } else if prepared.arguments.job.background {
         start_job(call, prepared, sandbox).await
     } else {
         wait_for(call, prepared, sandbox).await
