@@ -6,7 +6,7 @@ import { buildAddon, buildStandIn, keepReleaseAddon } from './lib/cargo.js'
 import { crossRust, WINDOWS_TARGET } from './lib/cross.js'
 import { runSuites } from './lib/pool.js'
 import { run } from './lib/run.js'
-import { CARGO_TEST, packAsBuilt, packedPlugin, quietPowerShell, request } from './lib/suite.js'
+import { CARGO_TEST, packAsBuilt, packedPlugin, quietPowerShell, request, thriftyDotnet } from './lib/suite.js'
 import { installDependencies } from './lib/tools.js'
 import { fetchedWindowsTools, succeedsWithWine, windowsPath, wine } from './lib/wine.js'
 
@@ -19,6 +19,7 @@ buildAddon({ ...build, name: 'win32-x64', debug, withTests: whole && debug })
 const env = {
   ...build.env,
   ...quietPowerShell,
+  ...thriftyDotnet,
   ...packAsBuilt,
   ...fetchedWindowsTools(),
   CARGO_BUILD_TARGET: WINDOWS_TARGET,

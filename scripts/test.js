@@ -4,7 +4,7 @@
 import { buildAddon, keepReleaseAddon } from './lib/cargo.js'
 import { runSuites, succeeds } from './lib/pool.js'
 import { capture, run } from './lib/run.js'
-import { CARGO_TEST, packedPlugin, request, toolEnvironment } from './lib/suite.js'
+import { CARGO_TEST, packedPlugin, request, thriftyDotnet, toolEnvironment } from './lib/suite.js'
 import { installDependencies, node } from './lib/tools.js'
 
 const isWindows = process.platform === 'win32'
@@ -19,7 +19,7 @@ const { debug, whole, exec, cwd, nodeArgs, files } = request(['.', ...platformFo
 installDependencies()
 if (whole && debug) keepReleaseAddon()
 buildAddon({ debug, withTests: whole && debug })
-const env = { ...toolEnvironment({ withTests: whole }), WINSHELL_TARBALL: whole ? packedPlugin() : undefined }
+const env = { ...toolEnvironment({ withTests: whole }), ...thriftyDotnet, WINSHELL_TARBALL: whole ? packedPlugin() : undefined }
 
 /**
  * On Windows all suites share our console, and its code page.

@@ -114,6 +114,17 @@ test('from a tarball of a fresh checkout, which packing builds', async (t) => {
   await assertWorks(dsh)
 })
 
+test('from a tarball of a checkout in which tests ran, which carries none of their debug binaries', async (t) => {
+  const checkout = freshCheckout(t)
+  for (const name of readdirSync(join(root, 'npm'))) {
+    for (const file of [`winshell.${name}.node`, `winshell.${name}.node.debug`]) writeFileSync(join(checkout, file), 'left by tests')
+  }
+  const dsh = createDsh(t, { env: QUICK_BUILD })
+  succeeded(await dsh.add(await dsh.pack(checkout)))
+  assert.deepEqual(readdirSync(dsh.installed).filter((file) => file.includes('.node')), [BINARY])
+  await assertWorks(dsh)
+})
+
 test("`npm start` in a fresh checkout gives only the command line's output and exit code", async (t) => {
   const checkout = freshCheckout(t)
   const elsewhere = temporaryFolder(t)

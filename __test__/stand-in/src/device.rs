@@ -15,7 +15,9 @@ pub type Environment = BTreeMap<&'static str, OsString>;
 
 /// A remote is another machine, so it gets only what programs need in order to start.
 const INHERITED: &str = "DOTNET_ROOT DOTNET_STARTUP_HOOKS DOTNET_SYSTEM_GLOBALIZATION_INVARIANT \
-    SystemRoot SystemDrive windir ComSpec PATHEXT OS USERNAME ProgramData ProgramFiles";
+    DOTNET_EnableDiagnostics DOTNET_EnableWriteXorExecute DOTNET_TC_CallCountingDelayMs \
+    DOTNET_TieredPGO SystemRoot SystemDrive \
+    windir ComSpec PATHEXT OS USERNAME ProgramData ProgramFiles";
 
 /// A real profile's path holds the user's name, with whatever is in that.
 const LOCAL_APP_DATA: &str = "Local 张's";

@@ -17,15 +17,9 @@ const RULES_SCRIPT_VARIABLE: &str = "UUYC_STAND_IN_RULES_SCRIPT";
 /// Where PowerShell keeps the policy of a process, and of its children.
 const PROCESS_POLICY: &str = "PSExecutionPolicyPreference";
 
-/// PowerShell 7 neither calls home, nor spends time on starting what Windows PowerShell lacks.
-pub const QUIET: [(&str, &str); 6] = [
-    ("POWERSHELL_TELEMETRY_OPTOUT", "1"),
-    ("POWERSHELL_UPDATECHECK", "Off"),
-    ("POWERSHELL_DIAGNOSTICS_OPTOUT", "1"),
-    ("DOTNET_EnableDiagnostics", "0"),
-    ("DOTNET_EnableWriteXorExecute", "0"),
-    ("DOTNET_TieredPGO", "0"),
-];
+/// PowerShell 7 must not call home.
+pub const QUIET: [(&str, &str); 2] =
+    [("POWERSHELL_TELEMETRY_OPTOUT", "1"), ("POWERSHELL_UPDATECHECK", "Off")];
 
 const GROUP_POLICY: &str =
     r#"{ "PowerShellPolicies": { "ScriptExecution": { "EnableScripts": false } } }"#;
