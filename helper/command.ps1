@@ -57,33 +57,44 @@ $watchRows = {
     }
 }
 
+# Only a table with no widths of its own has to wait for more rows.
+function Add-Rows($rows) {
+    foreach ($row in $rows) {
+        if ($row.shapeInfo) { $run.IsHeld = $row.autosizeInfo -or @($row.shapeInfo.tableColumnInfoList)[0].width -eq 0 }
+        if (!$run.IsHeld) {
+            foreach ($line in $run.Printer.Process($row)) { $run.Out.WriteLine(($line -replace ' {200,}', '  ')) }
+            continue
+        }
+        $null = $run.Rows.Add($row)
+        if ($row.pstypenames[0] -like '*FormatEndData') { $run.IsHeld = $false; & $writeRows $run }
+        if ($run.Ends) { continue }
+        $run.Ends = ([pscustomobject]@{ a = 1 } | & $format)[-2, -1]
+        if ($watcher) { $watcher.Dispose() }
+        $script:watcher = [powershell]::Create().AddScript($watchRows).AddArgument($run).AddArgument($writeRows.Ast.GetScriptBlock())
+        $null = $watcher.BeginInvoke()
+    }
+}
+
 function Close-Table {
     $formatter, $run.Formatter = $run.Formatter, $null
-    $run.Rows.AddRange($formatter.End())
-    & $writeRows $run
+    Add-Rows $formatter.End()
+    if ($run.Rows.Count) { & $writeRows $run }
 }
 
 # Only a sink of this name lets programs write their own bytes straight to our streams.
 function Out-Default($stream = 'Out') {
     process {
         if ($_ -is [string] -or $_ -is [int] -or $_ -is [Management.Automation.ErrorRecord]) {
-            if ($run.Formatter) { Close-Table }
+            if ($run.Formatter -and $stream -eq 'Out') { Close-Table }
             $run[$stream].WriteLine($(if ($_ -is [Management.Automation.ErrorRecord]) { Format-Error $_ } elseif ($run.IsPadded) { $_ -replace ' {200,}', '  ' } else { "$_" }))
         } elseif ($null -ne $_) {
-            # A table has only the columns of its first row.
-            $columns = if ($_ -is [Management.Automation.PSCustomObject]) { "$($_.psobject.Properties.Name)" }
+            # A table has only the columns of its first row, and no room for one that is formatted already.
+            $columns = if ($_ -is [Management.Automation.PSCustomObject]) { "$($_.psobject.Properties.Name)" } elseif ($_.pstypenames[0] -like '*.Internal.Format.*') { '*' }
             if ($run.Formatter -and $columns -ne $run.Columns) { Close-Table }
-            if (!$run.Formatter) {
-                $run.Formatter, $run.Columns = { & $format }.GetSteppablePipeline(), $columns
-                $run.Formatter.Begin($true)
-            }
-            $run.Rows.AddRange($run.Formatter.Process($_))
-            if (!$run.Ends) {
-                $run.Ends = ([pscustomobject]@{ a = 1 } | & $format)[-2, -1]
-                if ($watcher) { $watcher.Dispose() }
-                $script:watcher = [powershell]::Create().AddScript($watchRows).AddArgument($run).AddArgument($writeRows.Ast.GetScriptBlock())
-                $null = $watcher.BeginInvoke()
-            }
+            if (!$run.Printer) { ($run.Printer = { Microsoft.PowerShell.Utility\Out-String -Stream -Width 4096 }.GetSteppablePipeline()).Begin($true) }
+            if (!$run.Formatter) { ($run.Formatter = { & $format }.GetSteppablePipeline()).Begin($true) }
+            $run.Columns = $columns
+            Add-Rows $run.Formatter.Process($_)
         }
     }
     end { $succeeded = $?; if ($stream -eq 'Out') { $run.Succeeded = $succeeded } }

@@ -15,6 +15,10 @@ export const CASES = {
   'a table before exit': [`${ROW}; exit 3`, { stdout: TABLE, exitCode: 3 }],
   'a table before throw': [`${ROW}; throw 'stop'`, { stdout: TABLE, stderr: /^stop\nAt line 1: 1 \| Select.*throw 'stop'\n$/, exitCode: 1 }],
   'tables of different columns': [`${ROW}; 2 | Select-Object @{ n = "b"; e = { 2 } }`, { stdout: /^\s*a\n-\n1\s+b\n-\n2\s*$/ }],
+  'headings between tables': [
+    `Write-Host one; Get-Command Get-Date; Write-Host two; ${ROW} | Format-Table; Write-Host three -NoNewline; ${ROW} | Format-List; Write-Host four`,
+    { stdout: /^one\s+CommandType[^]*Get-Date[^]*\ntwo\s+a\n-\n1\s+three\s+a : 1\s+four\s*$/ },
+  ],
   'a wide table': [WIDE, { stdout: /x{150} last/ }],
   'a wide table through Out-String': [`${WIDE} | Format-Table | Out-String`, { stdout: /x{150} last/ }],
   'Format-Wide': [`${NAMES} | Format-Wide`, { stdout: isSmall }],

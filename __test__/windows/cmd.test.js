@@ -45,7 +45,8 @@ for (const [route, run] of Object.entries(routes(host))) {
 
     test("a program's arguments arrive whole, from one line and from several", async () => {
       const line = `${showArguments} "a  b" 中文😀 "表 ソ 😀" "x&y|z" "^" "!x!" a^&b "say ""hi""" ""`
-      for (const command of [line, `rem 注释\n${line}`]) {
+      // Without its extension, a program might be a batch file.
+      for (const command of [line, `rem 注释\n${line}`, `rem\n${line.replace(/^".*?"/, 'node')}`]) {
         assert.deepEqual(JSON.parse((await run(command)).stdout), ['a  b', '中文😀', '表 ソ 😀', 'x&y|z', '^', '!x!', 'a&b', 'say "hi"', ''])
       }
     })

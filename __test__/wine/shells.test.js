@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { execFileSync, spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { homedir, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { after, test } from 'node:test'
 import { native } from '../../shim/native.js'
@@ -25,7 +25,7 @@ function bashWith(...programs) {
   const others = Object.entries(process.env).filter(([name]) => name.toUpperCase() !== 'PATH')
   const env = { ...Object.fromEntries(others), PATH: programs.map(dirname).join(';') }
   const { stdout } = spawnSync(process.execPath, [join(root, 'bin/dsh-winshell.js'), 'doctor'], { env, encoding: 'utf8' })
-  return /^\S+ +bash +(not installed|.*?bash\.exe)/m.exec(stdout)[1]
+  return /^\S+ +bash +(not installed|.*?bash\.exe)/m.exec(stdout)[1].replace(/^~/, homedir())
 }
 
 test('bash is the one beside Git, and never the one on PATH', () => {
@@ -36,9 +36,10 @@ test('bash is the one beside Git, and never the one on PATH', () => {
 })
 
 test("the hints on dsh's own tools name what Windows has", () => {
-  assert.match(native().hinted('read', {}, 'invalid UTF-8', true), /encoding_run and `type`\]$/)
+  const plugin = new (native().Plugin)({})
+  assert.match(plugin.hinted('agent', 'read', 'invalid UTF-8', true), /encoding_run and `type`\]$/)
   // Wine's set-up has PowerShell 7 on PATH.
-  assert.match(native().hinted('pwsh', {}, '\uFFFD\uFFFD\uFFFD\uFFFD', false), /encoding_run with shell "pwsh"/)
+  assert.match(plugin.hinted('agent', 'pwsh', '\uFFFD\uFFFD\uFFFD\uFFFD', false), /encoding_run and shell "pwsh"/)
 })
 
 test('scripts run under the default execution policy, and a policy that the user chose stays', async (t) => {

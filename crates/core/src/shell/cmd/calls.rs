@@ -69,8 +69,15 @@ fn called(command: &Command, text: &str, context: Context) -> Option<String> {
     }
     (context == Context::Batch).then(|| {
         let words = escaped_twice(command.words.trim());
-        let close = if command.has_open_quote { "\"" } else { "" };
-        format!("set _WCALL= {words}{close}&&call %%_WCALL%%{}", command.redirections)
+        // `set` fails on an empty value, which references alone may give.
+        let end = if command.has_open_quote {
+            "\""
+        } else if words.starts_with('%') && words.ends_with('%') {
+            " "
+        } else {
+            ""
+        };
+        format!("set _WCALL={words}{end}&&call %%_WCALL%%{}", command.redirections)
     })
 }
 
@@ -132,7 +139,7 @@ mod tests {
         let text = "2>nul npm i \"a@^1\" %X% ^& >log b";
         assert_eq!(
             insert(text, Context::Batch),
-            "set _WCALL= npm i \"a@^1\" %X% ^^^&  b&&call %%_WCALL%% 2>nul >log"
+            "set _WCALL=npm i \"a@^1\" %X% ^^^&  b&&call %%_WCALL%% 2>nul >log"
         );
         assert_eq!(insert(text, Context::Line), text);
     }

@@ -16,7 +16,7 @@ $WinshellModule = New-Module {
         if (!$run.Rows.Count) { return }
         $text = $run.Rows[0..($run.Rows.Count - 1)] | Out-String -Width 4096
         $run.Rows = @{}
-        Write-Host -NoNewline ($text -replace ' {200,}', '  ')
+        Microsoft.PowerShell.Utility\Write-Host -NoNewline ($text -replace ' {200,}', '  ')
     }
 
     function Out-Default($stream = 'Out') {
@@ -25,11 +25,12 @@ $WinshellModule = New-Module {
                 $columns = if ($_ -is [Management.Automation.PSCustomObject]) { "$($_.psobject.Properties.Name)" }
                 if ($columns -ne $run.Columns) { Close-Table }
                 $run.Rows[$run.Rows.Count], $run.Columns = $_, $columns
+                if ($_.pstypenames[0] -like '*FormatEndData') { Close-Table }
                 return
             }
             Close-Table
-            if ($_ -is [string]) { Write-Host $(if ($command -match 'Out-String') { $_ -replace ' {200,}', '  ' } else { $_ }) }
-            elseif ($stream -eq 'Out') { Write-Host (Format-Error $_) }
+            if ($_ -is [string]) { Microsoft.PowerShell.Utility\Write-Host $(if ($command -match 'Out-String') { $_ -replace ' {200,}', '  ' } else { $_ }) }
+            elseif ($stream -eq 'Out') { Microsoft.PowerShell.Utility\Write-Host (Format-Error $_) }
             elseif ($stream -eq 'Error' -and "$($_.InvocationInfo.Line)".Trim() -ne $launch) { $_ | Microsoft.PowerShell.Core\Out-Default }
             # PowerShell prints an error of this id as it is.
             else { & { Write-Error $args[0] -ErrorId NativeCommandErrorMessage -TargetObject $run -ErrorAction Continue } (Format-Error $_) 2>&1 | Microsoft.PowerShell.Core\Out-Default }
@@ -37,11 +38,17 @@ $WinshellModule = New-Module {
         end { $succeeded = $?; if ($stream -eq 'Out') { $run.Succeeded = $succeeded } }
     }
 
+    # So that a heading does not overtake the table before it.
+    function Write-Host {
+        Close-Table
+        if ($MyInvocation.ExpectingInput) { $input | Microsoft.PowerShell.Utility\Write-Host @args } else { Microsoft.PowerShell.Utility\Write-Host @args }
+    }
+
     function Complete-WinshellCommand {
         Close-Table
         Get-ExitCode @($global:Error | Where-Object { $run -ne $_.TargetObject })[0]
     }
-    Export-ModuleMember Out-Default, Complete-WinshellCommand
+    Export-ModuleMember Out-Default, Write-Host, Complete-WinshellCommand
 }
 
 if ($ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage') {

@@ -51,7 +51,7 @@ mod tests {
             assert!(!script.contains(word), "{word}");
         }
         assert!(
-            script.is_ascii() && syntax::find_unpaired(&script).is_none() && script.len() < 9000
+            script.is_ascii() && syntax::find_unpaired(&script).is_none() && script.len() < 11_000
         );
     }
 }
