@@ -51,11 +51,14 @@ for (const [dialect, action] of DIALECTS.flatMap((each) => [[each, 'upload'], [e
       arrived('taken', Buffer.from('new'))
     })
 
-    test('a missing file, a folder and a huge file are refused', async () => {
+    test('a missing file, a folder onto a file and a huge file are refused', async () => {
       mkdirSync(source('folder'))
+      writeFileSync(destination('folder'), 'old')
+      assert.match((await copy('folder', { overwrite: true })).text, /a file at one end and a folder at the other/)
+      arrived('folder', Buffer.from('old'))
       writeFileSync(source('huge'), '')
       truncateSync(source('huge'), 2 ** 31)
-      for (const [name, pattern] of [['missing', /missing/], ['folder', /folder|directory/], ['huge', /limit|at most/]]) {
+      for (const [name, pattern] of [['missing', /missing/], ['huge', /limit|at most/]]) {
         const result = await copy(name)
         assert.ok(!result.ok && !existsSync(destination(name)))
         assert.match(result.text, pattern)

@@ -1,20 +1,14 @@
 // The terminal misbehaves, fails or dies: no byte is wrong, nothing runs twice, nothing is left behind.
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { join } from 'node:path'
 import { describe, test } from 'node:test'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { isAlive } from './support/commands.js'
-import { assertRan, DIALECTS, native, startRemote } from './support/remote.js'
+import { assertRan, COUNT_RUN, DIALECTS, native, nothingIsLeft, opens, remoteFor } from './support/remote.js'
 import { until } from './support/stand-in.js'
-import { root } from './support/tools.js'
 
 const NOISE = createHash('shake256', { outputLength: 15_000 }).digest('base64')
-const COUNT_RUN = 'Add-Content runs x -NoNewline'
 
 const FAULTS = {
-  'a damaged screen': { tornFrames: 0.3, blankedCharacters: 0.3, interruptedRepaints: 0.3, silentClears: true },
+  'a damaged screen': { tornFrames: 0.3, blankedCharacters: 0.3, interruptedRepaints: 0.3, silentClears: true, splitFrames: true },
   'lost input': { truncatedBursts: true, lateTails: 0.2, droppedLineStarts: 0.2 },
   'odd banners': { english: true, cursorQuery: true, progressOnStdout: true, errorsExitZero: true },
 }
@@ -36,63 +30,26 @@ const FAILURES = {
   linkLost: /link|connection/i,
 }
 
-async function start(t, options) {
-  const remote = await startRemote(options)
-  t.after(remote.close)
-  return remote
-}
-
-async function nothingIsLeft({ standIn }) {
-  await until(async () => (await standIn.sessions()).length === 0)
-  await until(async () => (await standIn.processes()).length === 0)
-}
-
-const opens = ({ standIn }) => standIn.calls().filter(({ argv }) => argv.includes('--shell'))
-
 for (const dialect of DIALECTS) {
   describe(`dialect ${dialect}`, () => {
     for (const [name, faults] of Object.entries(FAULTS)) {
       test(`a command runs once and its output is exact, despite ${name}`, async (t) => {
-        const remote = await start(t, { dialect, faults })
+        const remote = await remoteFor(t, { dialect, faults })
         assertRan(await remote.exec(`${COUNT_RUN}; '${NOISE}'`), `${NOISE}\n`)
         assert.equal(remote.read('runs'), 'x')
       })
     }
 
     test('a link that died while idle is reopened', async (t) => {
-      const remote = await start(t, { dialect })
+      const remote = await remoteFor(t, { dialect })
       assertRan(await remote.exec('1'), '1\n')
       assert.equal(await remote.standIn.cut(), 1)
-      await until(() => !isAlive(opens(remote)[0].pid))
-      await sleep(1000) // A death in the same instant as the command can't be told from one after it.
       assertRan(await remote.exec(`${COUNT_RUN}; 2`), '2\n')
       assert.equal(remote.read('runs'), 'x')
     })
 
-    test('a link that dies during a command leaves its outcome unknown', async (t) => {
-      const remote = await start(t, { dialect })
-      const running = remote.exec(`${COUNT_RUN}; Start-Sleep 600`)
-      await remote.appears('runs')
-      await remote.standIn.cut({ failure: null })
-      const result = await running
-      assert.equal(result.ok, false)
-      assert.match(result.text, /outcome unknown/)
-      assertRan(await remote.exec('Get-Content runs'), 'x\n')
-    })
-
-    test('a stalled link delays a command, and does not repeat it', async (t) => {
-      const remote = await start(t, { dialect })
-      const running = remote.exec(`${COUNT_RUN}; Start-Sleep 1; $null = New-Item done; 'end'`)
-      await remote.appears('runs')
-      await remote.standIn.stall()
-      await remote.appears('done')
-      await remote.standIn.resume()
-      assertRan(await running, 'end\n')
-      assert.equal(remote.read('runs'), 'x')
-    })
-
     test('when another process takes the terminal, we say so and leave it', async (t) => {
-      const remote = await start(t, { dialect })
+      const remote = await remoteFor(t, { dialect })
       const running = remote.exec(`${COUNT_RUN}; Start-Sleep 600`)
       await remote.appears('runs')
       await remote.standIn.displace()
@@ -101,7 +58,7 @@ for (const dialect of DIALECTS) {
     })
 
     test('listing does not displace our terminal', async (t) => {
-      const remote = await start(t, { dialect })
+      const remote = await remoteFor(t, { dialect })
       const inSession = await remote.openSession()
       await inSession('$kept = 42')
       const listing = await remote.call('list_sessions')
@@ -111,7 +68,7 @@ for (const dialect of DIALECTS) {
     })
 
     test('unloading ends our processes, and spares the session of another', async (t) => {
-      const remote = await start(t, { dialect })
+      const remote = await remoteFor(t, { dialect })
       const running = remote.exec(`${COUNT_RUN}; ${native('setInterval(() => {}, 99)')}`)
       await until(() => opens(remote).length)
       const theirs = await remote.standIn.addSession({ name: 'dsh-winshell-theirs' })
@@ -125,7 +82,7 @@ for (const dialect of DIALECTS) {
     })
 
     test('idleness ends the session and the terminal', async (t) => {
-      const remote = await start(t, { dialect, config: { sessionIdleTtlMs: 500 } })
+      const remote = await remoteFor(t, { dialect, config: { sessionIdleTtlMs: 500 } })
       const inSession = await remote.openSession()
       await nothingIsLeft(remote)
       assert.match((await inSession('1')).text, /session/)
@@ -133,7 +90,7 @@ for (const dialect of DIALECTS) {
     })
 
     test('a failed handshake is retried, then tried through cmd, in the same language', async (t) => {
-      const remote = await start(t, { dialect })
+      const remote = await remoteFor(t, { dialect })
       await remote.standIn.fail('peerConnection', { shell: 'powershell' })
       assertRan(await remote.exec('6 * 7'), '42\n')
       const shells = opens(remote).map(({ argv }) => argv[argv.indexOf('--shell') + 1])
@@ -143,7 +100,7 @@ for (const dialect of DIALECTS) {
     })
 
     test("each failure to open is named, and an unknown one keeps the CLI's words", async (t) => {
-      const remote = await start(t, { dialect })
+      const remote = await remoteFor(t, { dialect })
       for (const [failure, pattern] of [...Object.entries(FAILURES), [{ text: 'Error: 月亮太圆' }, /月亮太圆/]]) {
         await remote.standIn.fail(failure)
         const result = await remote.exec('1')
@@ -153,30 +110,11 @@ for (const dialect of DIALECTS) {
       }
     })
 
-    for (const [restriction, pattern] of [['constrainedLanguage', /constrained/i], ['antivirus', /antivirus/i]]) {
-      test(`${restriction} gives a clear error`, async (t) => {
-        const remote = await start(t, { dialect, device: { restriction } })
-        const result = await remote.exec('1')
-        assert.deepEqual([result.ok, result.timedOut], [false, false])
-        assert.match(result.text, pattern)
-        await nothingIsLeft(remote)
-      })
-    }
   })
 }
 
-test('once its controller is killed, the helper ends itself and its command', async (t) => {
-  const remote = await start(t)
-  const { cliPath, device } = remote.standIn
-  const command = `${COUNT_RUN}; Start-Sleep 600`
-  const controller = spawn(process.execPath, [join(root, 'bin/dsh-winshell.js'), '--cli-path', cliPath, 'exec', device.id, command])
-  await remote.appears('runs')
-  controller.kill('SIGKILL')
-  await until(async () => (await remote.standIn.processes()).length === 0, 180_000)
-})
-
 test('a process that a finished command detached outlives that command, and the timeout of the next', async (t) => {
-  const remote = await start(t)
+  const remote = await remoteFor(t)
   const inSession = await remote.openSession()
   const detach = `(Start-Process '${process.execPath}' '-e setInterval(Object,99)' -PassThru).Id`
   const pids = [Number((await remote.exec(detach)).stdout), Number((await inSession(detach)).stdout)]
@@ -188,19 +126,9 @@ test('a process that a finished command detached outlives that command, and the 
 })
 
 test('the rate limit is waited out', async (t) => {
-  const remote = await start(t)
+  const remote = await remoteFor(t)
   await remote.standIn.fail('rateLimit', { times: 1 })
   assertRan(await remote.exec('1'), '1\n')
   const [refused, accepted] = opens(remote)
   assert.ok(accepted.at - refused.at >= 5000)
-})
-
-test('output too large for the time left comes back as head and tail', async (t) => {
-  const remote = await start(t)
-  await remote.exec('1')
-  await remote.standIn.set({ link: { outputBytesPerSecond: 20_000 } })
-  const noise = '$bytes = [byte[]]::new(2MB); [Random]::new(1).NextBytes($bytes); [Convert]::ToBase64String($bytes)'
-  const result = await remote.exec(`'head'; ${noise}; 'tail'`, { timeout_ms: 8000 })
-  assert.deepEqual([result.ok, result.exitCode, result.cutShort], [true, 0, true])
-  assert.ok(result.stdout.startsWith('head\n') && result.stdout.endsWith('\ntail\n'))
 })

@@ -1,6 +1,6 @@
 // One call, many devices.
 import assert from 'node:assert/strict'
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { startHost } from './support/host.js'
@@ -52,6 +52,18 @@ describe('targets', () => {
     assert.equal(host.asked.length, 1)
   })
 
+  test('a file goes up to each, and comes down into a subfolder for each', async () => {
+    const targets = ['Build-10', 'Build-2']
+    writeFileSync(join(host.workspace, 'shared.txt'), 'for all')
+    assert.ok((await uuyc('upload', { targets, local_path: 'shared.txt', remote_path: 'inbox/' })).value.ok)
+    for (const { id, name } of FLEET.slice(0, 2)) writeFileSync(join(standIn.deviceDir(id), 'inbox/shared.txt'), `, from ${name}`, { flag: 'a' })
+    for (const [remote_path, local_path] of [['inbox/shared.txt', 'file'], ['inbox', 'folder']]) {
+      const { value, text } = await uuyc('download', { targets, remote_path, local_path })
+      assert.ok(value.ok, text)
+      for (const name of targets) assert.equal(readFileSync(join(host.workspace, local_path, name, 'shared.txt'), 'utf8'), `for all, from ${name}`)
+    }
+  })
+
   test('a result names a device that was named in part', async () => {
     assert.match((await uuyc('exec', { target: 'd-2', command: '1' })).text, new RegExp(`^\\[device: Build-2 \\(${FLEET[1].id}\\)]\n1\n`))
     assert.match((await uuyc('exec', { target: 'build-2', command: '1' })).text, /^1\n/)
@@ -67,7 +79,7 @@ describe('targets', () => {
     await standIn.set({ devices: FLEET.map((device) => ({ ...device, online: true })) })
     const { value, text } = await waiting
     assert.deepEqual([value.ok, value.results[1].device.isOnline], [true, true])
-    assert.match(text, /^== Build-2, Build-3 ==\nThe device is online/)
+    assert.match(text, /^== Build-2 ==\nThe device is online, and was[^=]*== Build-3 ==\nThe device is online again/)
   })
 })
 

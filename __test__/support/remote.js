@@ -1,6 +1,6 @@
 // uuyc_terminal in a host, aimed at the first device of a stand-in.
 import assert from 'node:assert/strict'
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { startHost } from './host.js'
 import { createStandIn, until } from './stand-in.js'
@@ -11,7 +11,8 @@ export const DIALECTS = process.platform === 'win32' ? ['B'] : ['A', 'B']
 /** Takes the stand-in's settings, and the plugin's as `config`. */
 export async function startRemote({ config, ...settings } = {}) {
   const standIn = await createStandIn(settings)
-  const host = await startHost({ config: { cliPath: standIn.cliPath, handshakeBackoffMs: 10, ...config } })
+  const pluginConfig = { cliPath: standIn.cliPath, handshakeBackoffMs: 10, ...config }
+  const host = await startHost({ config: pluginConfig })
   const path = (name) => join(standIn.deviceDir(), name)
 
   /** Resolves to the result's fields, with its `text` and `isError`. */
@@ -27,6 +28,9 @@ export async function startRemote({ config, ...settings } = {}) {
     /** A file in the directory where remote commands start. */
     path,
     read: (name) => readFileSync(path(name), 'utf8'),
+    touch: (name) => writeFileSync(path(name), ''),
+    /** A path in the helper's folder on the device. */
+    stored: (...parts) => join(standIn.localAppData(), 'dsh-winshell', ...parts),
     appears: (name) => until(() => existsSync(path(name))),
     exec: (command, args, options) => call('exec', { command, ...args }, options),
 
@@ -38,11 +42,38 @@ export async function startRemote({ config, ...settings } = {}) {
       return Object.assign(run, { id: session_id })
     },
 
+    /** Ends the plugin and loads it again, as a new dsh would. */
+    async reload() {
+      await host.unload()
+      await host.load(pluginConfig)
+    },
+
     async close() {
       await host.close()
       await standIn.dispose()
     },
   }
+}
+
+/** A remote that ends with the test `t`. */
+export async function remoteFor(t, options) {
+  const remote = await startRemote(options)
+  t.after(remote.close)
+  return remote
+}
+
+/** Adds an x to the file `runs` each time it runs. */
+export const COUNT_RUN = 'Add-Content runs x -NoNewline'
+
+/** PowerShell that waits until a file is there. */
+export const awaitFile = (name) => `while (!(Test-Path ${name})) { Start-Sleep -Milliseconds 50 }`
+
+/** The calls of the CLI that opened a terminal. */
+export const opens = ({ standIn }) => standIn.calls().filter(({ argv }) => argv.includes('--shell'))
+
+export async function nothingIsLeft({ standIn }) {
+  await until(async () => (await standIn.sessions()).length === 0)
+  await until(async () => (await standIn.processes()).length === 0)
 }
 
 /** Asserts that a command ran to its end, and wrote exactly this. */

@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::frame::{Poll, Status};
+use crate::Channel;
+use crate::frame::{Poll, Status};
 
 /// The rows of a usual screen. Only the window and the length of a measurement depend on it.
 const PAGE: u32 = 40;
-/// The rows that the helper may paint before its first poll.
+/// The rows that the helper may paint before its first poll, and after a skip.
 pub const FIRST_LIMIT: u32 = 99;
 /// As many as always fit a frame.
 const RANGES_A_POLL: usize = 8;
 /// A screen is sampled about 20 times a second; a page must outlast that, and some jitter.
 const USUAL_PACE: Duration = Duration::from_millis(64);
-const SLOWEST_PACE: Duration = Duration::from_secs(4);
+const SLOWEST_PACE: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 enum Gap {
@@ -26,10 +27,9 @@ enum Gap {
 
 #[derive(Debug)]
 pub struct Downlink {
-    /// Every row before `next` is in `text`, or has been taken from it.
+    /// Every row before this one has been taken, or skipped.
     next: u32,
-    text: String,
-    held: BTreeMap<u32, String>,
+    held: BTreeMap<u32, (Option<Channel>, String)>,
     gaps: BTreeMap<u32, Gap>,
     /// Every row before this one has been painted.
     painted: u32,
@@ -42,7 +42,6 @@ impl Downlink {
     pub fn new(round_trip: Duration) -> Self {
         Self {
             next: 0,
-            text: String::new(),
             held: BTreeMap::new(),
             gaps: BTreeMap::new(),
             painted: 0,
@@ -57,7 +56,13 @@ impl Downlink {
     }
 
     /// Returns whether the row is new.
-    pub fn on_data(&mut self, now: Duration, number: u32, text: &str) -> bool {
+    pub fn on_data(
+        &mut self,
+        now: Duration,
+        number: u32,
+        channel: Option<Channel>,
+        text: &str,
+    ) -> bool {
         if !(self.next..self.limit).contains(&number) || self.held.contains_key(&number) {
             return false;
         }
@@ -65,12 +70,8 @@ impl Downlink {
         if let Some(Gap::Noticed(_)) = self.gaps.remove(&number) {
             self.pace.lost = self.pace.lost.saturating_sub(1);
         }
-        self.held.insert(number, text.to_owned());
+        self.held.insert(number, (channel, text.to_owned()));
         self.pace.seen += 1;
-        while let Some(text) = self.held.remove(&self.next) {
-            self.text.push_str(&text);
-            self.next += 1;
-        }
         true
     }
 
@@ -92,9 +93,19 @@ impl Downlink {
         self.painted = self.painted.max(painted);
     }
 
-    /// The text that has arrived in order since the last call.
-    pub fn take_text(&mut self) -> String {
-        std::mem::take(&mut self.text)
+    pub fn take_row(&mut self) -> Option<(Option<Channel>, String)> {
+        let row = self.held.remove(&self.next)?;
+        self.next += 1;
+        Some(row)
+    }
+
+    /// Gives up every row that the helper may have made, and returns the number of the next.
+    pub fn skip(&mut self) -> u32 {
+        (self.next, self.painted) = (self.limit, self.limit);
+        self.limit += FIRST_LIMIT;
+        self.held.clear();
+        self.gaps.clear();
+        self.next
     }
 
     pub fn has_gaps(&self) -> bool {
@@ -136,7 +147,7 @@ impl Downlink {
     }
 
     pub fn polled(&mut self, poll: &Poll) {
-        self.limit = poll.limit;
+        self.limit = self.limit.max(poll.limit);
         for number in poll.missing.iter().cloned().flatten() {
             self.gaps.insert(number, Gap::Asked(poll.id));
         }

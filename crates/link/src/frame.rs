@@ -6,12 +6,14 @@ use std::ops::RangeInclusive;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
+use crate::Channel;
+
 /// The most characters typed at once: longer bursts lose their tails.
 pub const WRITE_LIMIT: usize = 216;
 /// What `typed` adds to a body.
 pub const ENVELOPE: usize = CHECK + 2;
-/// Base64 characters in a piece of the helper.
-pub const PIECE: usize = (WRITE_LIMIT - 5) / 4 * 4;
+/// Characters in a piece of the helper's first file.
+pub const PIECE: usize = WRITE_LIMIT - 5;
 const CHECK: usize = 6;
 
 /// 36 bits of SHA-256, the one checksum that every PowerShell has. `direction` keeps an echo of
@@ -25,17 +27,18 @@ pub fn check(direction: char, body: &str) -> String {
 
 /// A frame to type. The first dot parts it from the remains of a damaged one. There is no Enter,
 /// so a shell would never run it.
-fn typed(body: &str) -> String {
+pub fn typed(body: &str) -> String {
     format!(".{}{body}.", check('>', body))
 }
 
-pub fn packet(number: u32, text: &str) -> String {
-    typed(&format!("{number},{text}"))
+/// Starts a packet. It names its channel only if that is not the one of the packet before.
+pub fn packet_head(number: u32, channel: Option<Channel>) -> String {
+    channel.map_or(format!("{number},"), |channel| format!("{number}:{channel},"))
 }
 
-/// A piece of the helper, for the loader, which checks its length and in the end the whole.
+/// Plain text for the line that saves the helper's first file, whose hash is checked afterwards.
 pub fn piece(number: u32, text: &str) -> String {
-    format!(".{number:02}-{text}.")
+    format!("~{number:02}:{text}~")
 }
 
 /// Tells the helper what has arrived and how to go on.
@@ -67,7 +70,12 @@ impl Poll {
 /// An intact row of the screen.
 #[derive(Debug, PartialEq)]
 pub enum Row<'a> {
-    Data { number: u32, text: &'a str },
+    /// With a channel if that is not the one of the row before.
+    Data {
+        number: u32,
+        channel: Option<Channel>,
+        text: &'a str,
+    },
     Status(Status),
 }
 
@@ -95,7 +103,11 @@ impl<'a> Row<'a> {
         let (body, _) = [(before, back), (after, front)].into_iter().find(sealed)?;
         let (number, text) = body.split_once(',')?;
         if !number.is_empty() {
-            return Some(Self::Data { number: number.parse().ok()?, text });
+            let (number, channel) = match number.split_once(':') {
+                Some((number, channel)) => (number, Some(channel.parse().ok()?)),
+                None => (number, None),
+            };
+            return Some(Self::Data { number: number.parse().ok()?, channel, text });
         }
         let mut numbers = text.split_terminator(',').map(|number| number.parse().ok());
         Some(Self::Status(Status {
@@ -117,7 +129,10 @@ mod tests {
         for line in
             [format!("7,abc{sum}."), format!("{sum}7,abc.old"), format!(" x  7,abc{sum} 中")]
         {
-            assert_eq!(Row::parse(&line), Some(Row::Data { number: 7, text: "abc" }));
+            assert_eq!(
+                Row::parse(&line),
+                Some(Row::Data { number: 7, channel: None, text: "abc" })
+            );
         }
     }
 
@@ -135,6 +150,6 @@ mod tests {
 
     #[test]
     fn an_echo_is_no_answer() {
-        assert_eq!(Row::parse(&packet(0, "abc")), None);
+        assert_eq!(Row::parse(&typed("0,abc")), None);
     }
 }

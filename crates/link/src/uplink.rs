@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::frame::WRITE_LIMIT;
+use crate::frame::WRITE_LIMIT;
 
 /// Frames in flight: enough to fill a round trip, and few enough not to flood a slow wire.
 const WINDOW: usize = 8;
@@ -72,6 +72,12 @@ impl Uplink {
 
     pub fn round_trip(&self) -> Duration {
         self.round_trip
+    }
+
+    /// Characters of text a second, at the present pace.
+    pub fn rate(&self) -> f64 {
+        const TEXT_IN_A_FULL_FRAME: f64 = 204.0;
+        TEXT_IN_A_FULL_FRAME / self.gap.as_secs_f64()
     }
 
     /// How long an answer may take before the question counts as lost.

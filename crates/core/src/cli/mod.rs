@@ -117,7 +117,6 @@ impl Runner<'_> {
     }
 
     /// As `call`, but only a command's stdout is left for ours. The rest goes to stderr.
-    #[allow(dead_code, reason = "for exec")]
     async fn call_as_filter(&self, tool: Tool, arguments: Value) -> Result<Report> {
         let report = self.call(tool, arguments).await?;
         let Some(stdout) = report.value["stdout"].as_str() else { return Ok(report) };

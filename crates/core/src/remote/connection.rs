@@ -1,211 +1,181 @@
-//! A device's one terminal, as its callers share it. `driver` runs it.
+//! All that callers share of one device. `driver` keeps a terminal open for them.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use tokio::sync::{Notify, Semaphore, mpsc, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
+use winshell_link::Client;
+use winshell_text::CodePages;
 
-use super::message::{Hello, Reply, Request, Script, WorkerId};
-use super::script::Stored;
-use super::{Error, lock};
-use crate::uuyc::{Cause, Failure};
-use winshell_link::{Link, Ticket};
+use super::{Error, Target, lock};
+use crate::uuyc::cli::RemoteSession;
 
-/// Commands and transfers at a time, outside sessions. Each costs the device a PowerShell process.
-const CALLS_AT_ONCE: usize = 8;
+/// Foreground jobs at a time, outside sessions. Each costs the device a PowerShell process.
+const JOBS_AT_ONCE: usize = 8;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Status {
-    pub hello: Option<Hello>,
-    /// No heartbeat is overdue.
-    pub responsive: bool,
-    pub delivered: Ticket,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    /// No driver runs.
+    Closed,
+    /// For the first time, or again.
+    Opening,
+    Linked,
 }
 
 #[derive(Debug)]
 pub struct State {
-    /// Once the helper runs.
-    pub link: Option<Link>,
-    pub routes: HashMap<WorkerId, mpsc::UnboundedSender<Reply>>,
-    last_worker: WorkerId,
-    defined: HashSet<Stored>,
+    pub client: Client,
+    pub phase: Phase,
+    /// With the latest password.
+    pub target: Target,
+    pub code_pages: Option<CodePages>,
+    /// UU Remote's own sessions, as last listed.
+    pub terminals: Vec<RemoteSession>,
+    /// Live sessions, which a lost link must be mended for.
+    pub sessions: usize,
+    pub is_close_wanted: bool,
     calls: usize,
     used_at: Instant,
-    ending: Option<Error>,
-    /// Whether a caller has been told of the ending.
-    reported: bool,
+    /// How often a driver has given up, and why it last did.
+    endings: u64,
+    ending: Error,
+    /// An ending that the next call must hear of, instead of opening again.
+    unreported: Option<Error>,
 }
 
 #[derive(Debug)]
 pub struct Connection {
     state: Mutex<State>,
-    pub status: watch::Sender<Status>,
+    /// Tells callers that the state has changed.
+    changes: watch::Sender<()>,
     /// Tells the driver that there is something to type.
     pub wake: Notify,
-    pub turns: Semaphore,
-    /// Tells the driver to close the terminal.
-    pub close: CancellationToken,
-    /// Fires when no call can go on, and `cleaned_up` when nothing is left to wait for.
-    pub ended: CancellationToken,
-    pub cleaned_up: CancellationToken,
+    pub turns: Arc<Semaphore>,
+    /// Held while a `term` process of ours runs: in the older dialect a second displaces the first.
+    pub term_process: tokio::sync::Mutex<()>,
+    /// When the links' time began.
+    pub epoch: Instant,
 }
 
-/// Keeps a connection from expiring.
+/// One call's use of a connection. It keeps the terminal open, and has it reopened.
 #[derive(Debug)]
-pub struct InUse(pub Arc<Connection>);
-
-impl Drop for InUse {
-    fn drop(&mut self) {
-        let mut state = self.0.state();
-        state.calls -= 1;
-        state.used_at = Instant::now();
-    }
+pub struct Lease {
+    pub connection: Arc<Connection>,
+    endings: u64,
 }
 
 impl Connection {
-    pub fn open(close: CancellationToken) -> InUse {
+    pub fn new(target: &Target) -> Arc<Self> {
         let state = State {
-            link: None,
-            routes: HashMap::new(),
-            last_worker: 0,
-            defined: HashSet::new(),
-            calls: 1,
+            client: Client::default(),
+            phase: Phase::Closed,
+            target: target.clone(),
+            code_pages: None,
+            terminals: Vec::new(),
+            sessions: 0,
+            is_close_wanted: false,
+            calls: 0,
             used_at: Instant::now(),
-            ending: None,
-            reported: false,
+            endings: 0,
+            ending: Error::Cancelled,
+            unreported: None,
         };
-        InUse(Arc::new(Self {
+        Arc::new(Self {
             state: Mutex::new(state),
-            status: watch::Sender::default(),
+            changes: watch::Sender::default(),
             wake: Notify::new(),
-            turns: Semaphore::new(CALLS_AT_ONCE),
-            close,
-            ended: CancellationToken::new(),
-            cleaned_up: CancellationToken::new(),
-        }))
+            turns: Semaphore::new(JOBS_AT_ONCE).into(),
+            term_process: tokio::sync::Mutex::default(),
+            epoch: Instant::now(),
+        })
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
     }
 
-    /// None if it has ended, or is about to.
-    pub fn enter(self: &Arc<Self>) -> Option<InUse> {
-        let mut state = self.state();
-        (state.ending.is_none() && !self.close.is_cancelled()).then(|| {
-            state.calls += 1;
-            InUse(self.clone())
-        })
-    }
-
-    pub fn close_if_idle(&self, idle_ttl: Duration) {
-        let state = self.state();
-        if state.calls == 0 && state.used_at.elapsed() >= idle_ttl {
-            self.close.cancel();
-        }
-    }
-
-    /// The first reason stands.
-    pub fn end(&self, reason: Error) {
-        let mut state = self.state();
-        state.ending.get_or_insert(reason);
-        state.routes.clear();
-        self.ended.cancel();
-    }
-
-    /// Why it ended, for telling a caller.
-    pub fn ending(&self) -> Error {
-        let mut state = self.state();
-        state.reported = true;
-        state.ending.clone().unwrap_or(Error::Cancelled)
-    }
-
-    /// Whether somebody took the terminal, and no caller has been told.
-    pub fn is_newly_displaced(&self) -> bool {
-        let state = self.state();
-        !state.reported
-            && matches!(state.ending, Some(Error::Cli(Failure { cause: Cause::Displaced, .. })))
-    }
-
-    /// Why a link that was up has ended.
-    pub fn failure(&self) -> Failure {
-        match self.ending() {
-            Error::Cli(failure) => failure,
-            _ => Cause::LinkLost.saying("the terminal was closed from this side"),
-        }
-    }
-
-    async fn wait_for(&self, done: impl FnMut(&Status) -> bool) -> bool {
-        let mut status = self.status.subscribe();
-        tokio::select! {
-            biased;
-            () = self.ended.cancelled() => false,
-            _ = status.wait_for(done) => true,
-        }
-    }
-
-    /// Waits until the helper runs and answers. False if the connection ends first.
-    pub async fn ready(&self) -> bool {
-        self.wait_for(|status| status.responsive).await
-    }
-
-    /// False if the connection ends first.
-    pub async fn delivered(&self, ticket: Ticket) -> bool {
-        self.wait_for(|status| status.delivered >= ticket).await
-    }
-
-    pub fn hello(&self) -> Option<Hello> {
-        self.status.borrow().hello
-    }
-
-    /// A new worker's id, and its replies, which end with the connection.
-    pub fn add_worker(&self) -> (WorkerId, mpsc::UnboundedReceiver<Reply>) {
-        let (route, replies) = mpsc::unbounded_channel();
-        let mut state = self.state();
-        state.last_worker += 1;
-        let id = state.last_worker;
-        if state.ending.is_none() {
-            state.routes.insert(id, route);
-        }
-        (id, replies)
-    }
-
-    /// Returns the request's ticket and length.
-    pub fn send(&self, request: &Request) -> (Ticket, usize) {
-        let text = request.to_string();
-        let State { link: Some(link), defined, .. } = &mut *self.state() else { return (0, 0) };
-        if let Request::Run { job, .. } = request
-            && let Script::Stored(script, _) = job.script
-            && defined.insert(script)
-        {
-            link.send(&Request::Define(script).to_string());
-        }
+    /// Changes what the device is to do.
+    pub fn with_client<T>(&self, change: impl FnOnce(&mut Client) -> T) -> T {
+        let result = change(&mut self.state().client);
         self.wake.notify_one();
-        (link.send(&text), text.len())
+        self.announce();
+        result
     }
 
-    /// True if the request will never be acted on.
-    pub fn withdraw(&self, ticket: Ticket) -> bool {
-        self.state().link.as_mut().is_none_or(|link| link.withdraw(ticket))
+    pub fn announce(&self) {
+        self.changes.send_replace(());
     }
 
-    pub fn round_trip(&self) -> Duration {
-        self.state().link.as_ref().map_or(Duration::ZERO, Link::round_trip)
+    /// Waits until `look` finds something.
+    pub async fn until<T>(&self, mut look: impl FnMut(&mut State) -> Option<T>) -> T {
+        let mut changes = self.changes.subscribe();
+        loop {
+            if let Some(found) = look(&mut self.state()) {
+                return found;
+            }
+            // The sender is our own, so it is never gone.
+            let _ = changes.changed().await;
+        }
     }
 
-    /// About how many incompressible bytes the helper can send in `time`.
-    pub fn capacity(&self, time: Duration) -> usize {
-        let pace = self.state().link.as_ref().map_or(Duration::MAX, Link::pace);
-        let bytes = self.hello().map_or(0, |hello| hello.cells) * 2 / 3;
-        usize::try_from(u128::from(bytes) * time.as_millis() / pace.as_millis())
-            .unwrap_or(usize::MAX)
+    /// Also tells whether the caller must start a driver.
+    pub fn lease(self: &Arc<Self>, target: &Target) -> Result<(Lease, bool), Error> {
+        let mut state = self.state();
+        if let Some(ending) = state.unreported.take() {
+            return Err(ending);
+        }
+        let is_closed = state.phase == Phase::Closed;
+        if is_closed {
+            state.phase = Phase::Opening;
+        }
+        state.calls += 1;
+        state.target = target.clone();
+        Ok((Lease { connection: self.clone(), endings: state.endings }, is_closed))
+    }
+}
+
+impl State {
+    /// Whether a lost link would be missed.
+    pub fn is_needed(&self) -> bool {
+        self.calls > 0 || self.sessions > 0 || self.client.jobs().next().is_some()
     }
 
-    /// How long to wait for an answer that the helper can give at once.
-    pub fn grace(&self) -> Duration {
-        Duration::from_secs(3) + 4 * self.round_trip()
+    pub fn is_done(&self, idle_ttl: Duration) -> bool {
+        let has_expired = self.sessions == 0 && self.used_at.elapsed() >= idle_ttl;
+        self.calls == 0 && (has_expired || self.is_close_wanted)
+    }
+
+    /// Fails the calls that are under way. A later one opens afresh.
+    pub fn end(&mut self, reason: Error) {
+        self.client.disconnect();
+        // Opening at once would take the terminal back from whoever took it.
+        if self.calls == 0 && reason.is_displacement() {
+            self.unreported = Some(reason.clone());
+        }
+        (self.phase, self.ending, self.is_close_wanted) = (Phase::Closed, reason, false);
+        self.endings += 1;
+    }
+}
+
+impl Lease {
+    /// Waits until `look` finds something, or the device is out of reach for good.
+    pub async fn until<T>(
+        &self,
+        mut look: impl FnMut(&mut State) -> Option<T>,
+    ) -> Result<T, Error> {
+        let look = |state: &mut State| match look(state) {
+            Some(found) => Some(Ok(found)),
+            None => (state.endings != self.endings).then(|| Err(state.ending.clone())),
+        };
+        self.connection.until(look).await
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut state = self.connection.state();
+        state.calls -= 1;
+        state.used_at = Instant::now();
     }
 }

@@ -1,10 +1,7 @@
 //! Why a remote call failed. In each case but `Cancelled` and `SessionClosed`, no command ran.
 
-use std::path::PathBuf;
-
-use super::files::FILE_LIMIT;
 use super::sessions::SESSION_LIMIT;
-use crate::uuyc::Failure;
+use crate::uuyc::{Cause, Failure};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -20,6 +17,26 @@ pub enum Error {
         "Antivirus software on the device blocked our helper. Ask the user whether it may be allowed there; docs/remote-link.md says what it does."
     )]
     Antivirus,
+    #[error(
+        "The device's execution policy, set by its administrator, forbids our helper's scripts. Ask them to allow local scripts (RemoteSigned) for this user."
+    )]
+    ExecutionPolicy,
+    #[error(
+        "The device has no PowerShell, which our helper needs. Ask the user to install PowerShell 7 (pwsh) there, and to put it on PATH."
+    )]
+    NoPowerShell,
+    #[error(
+        "The device's job host failed, and the command was not run. Check the device's free disk space, then try again. {0}"
+    )]
+    JobHostFailed(String),
+    #[error("The device has no job {0:?}. Ended jobs are kept for a week; call list_jobs.")]
+    NoSuchJob(String),
+    #[error("The job takes no more input: it has ended, or its input was closed.")]
+    InputClosed,
+    #[error(
+        "The helper is in use on the device, by a running job or by another controller, so nothing was removed. Try again when that has ended."
+    )]
+    HelperInUse,
     #[error(
         "The terminal opened, but our helper could not be started in it. Try again, or run `dsh-winshell doctor --device NAME`. The screen ended with: {0}"
     )]
@@ -48,27 +65,19 @@ pub enum Error {
         "The device has {SESSION_LIMIT} sessions, which is the limit. Close one with kill_session."
     )]
     TooManySessions,
-    #[error("{0} already exists. Set overwrite to replace it, or choose another path.")]
-    FileExists(String),
-    #[error("{0} is a directory. Give the path of a file; pack a directory into an archive first.")]
-    IsDirectory(String),
-    #[error("{0} does not exist. Check the path.")]
-    NoSuchFile(String),
-    #[error("The directory of {0} does not exist. Create it first.")]
-    NoParent(String),
-    #[error(
-        "{0} is larger than the limit of {limit} MiB. Use UU Remote's own file transfer, or split the file.",
-        limit = FILE_LIMIT >> 20
-    )]
-    TooLarge(String),
-    #[error(
-        "The copy failed its SHA-256 check and was discarded; the destination is unchanged. Try again once the file has stopped changing."
-    )]
-    Corrupt,
-    #[error("The device could not access {path}: {reason} Check the path and its permissions.")]
-    RemoteFile { path: String, reason: String },
-    #[error("Could not access {}: {reason}. Check the path and its permissions.", path.display())]
-    LocalFile { path: PathBuf, reason: String },
-    #[error("{0} The same call resumes the transfer.")]
-    Interrupted(Failure),
+}
+
+impl Error {
+    pub(super) fn cause(&self) -> Option<Cause> {
+        if let Self::Cli(failure) = self { Some(failure.cause) } else { None }
+    }
+
+    pub(super) fn is_displacement(&self) -> bool {
+        self.cause() == Some(Cause::Displaced)
+    }
+
+    /// Whether waiting may cure it. A refusal, a wrong password or another controller it won't.
+    pub(super) fn may_pass(&self) -> bool {
+        self.cause().is_some_and(|cause| !cause.is_locked()) && !self.is_displacement()
+    }
 }

@@ -1,47 +1,57 @@
-//! Commands and files on remote PCs, through a terminal that is a sampled screen and loses input.
+//! Jobs and files on other PCs, through a terminal that is a sampled screen and loses input.
 //!
-//! Each device gets one terminal. A helper is typed into it, a reliable link runs to the helper,
-//! and commands run in the helper's child shells. See docs/remote-link.md.
+//! Each device gets one terminal at a time. It is only a wire to a job host there, which outlives
+//! it. See docs/remote-link.md.
 
-mod cmd;
 mod connection;
-mod disk;
 mod driver;
 mod error;
-mod fetch;
-mod files;
-mod message;
-mod open;
-mod record;
-mod script;
+pub mod files;
+mod helper;
+mod job;
+mod order;
+mod pacer;
+mod recording;
+mod records;
+mod retry;
 mod sessions;
 mod terminal;
-mod worker;
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+pub use winshell_link::HelperFile;
+use winshell_link::{Order, Reading, Verdict};
+use winshell_text::CodePages;
 
-use connection::{Connection, InUse};
+use connection::{Connection, Lease, Phase};
 use driver::Driver;
 pub use error::Error;
-pub use files::{FILE_LIMIT, Transfer, Transferred};
-pub use record::{Recorder, Replay, Traffic, replay};
+use job::Turn;
+pub use job::{Capture, Control, Ending, Event, RemoteJob};
+pub use order::{Input, JobSpec, Script, SessionRef};
+use pacer::Pacer;
+pub use recording::{Recorder, Replay, Traffic, replay};
+pub use records::{JobRecord, JobState};
 pub use sessions::Session;
 use sessions::Sessions;
-use worker::Worker;
 
-use crate::job::Captured;
+use crate::job::STREAM_CAP;
 use crate::uuyc::cli::{Cli, Dialect, RemoteSession};
-use crate::uuyc::{Device, Failure, Shell, Unlock};
-use winshell_text::CodePages;
+use crate::uuyc::{Device, Unlock};
+
+const ID_LENGTH: usize = 8;
 
 #[derive(Clone)]
 pub struct Settings {
     /// Of a session, and of a terminal.
     pub idle_ttl: Duration,
+    /// How long a lost link is tried for, and how long the device keeps foreground work meanwhile.
+    pub grace: Duration,
     pub handshake_retries: u32,
     pub handshake_backoff: Duration,
     pub recorder: Option<Recorder>,
@@ -54,35 +64,6 @@ pub struct Target {
     pub unlock: Unlock,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Command<'a> {
-    pub text: &'a str,
-    pub shell: Shell,
-    pub workdir: Option<&'a str>,
-    /// Counted from when the device has the whole command.
-    pub timeout: Duration,
-}
-
-#[derive(Debug)]
-pub struct Outcome {
-    pub ending: Ending,
-    pub stdout: Captured,
-    pub stderr: Captured,
-    /// Output was left on the device for lack of time.
-    pub cut_short: bool,
-    /// The session's shell has ended. Its next command starts in a fresh one.
-    pub state_lost: bool,
-    pub code_pages: Option<CodePages>,
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Ending {
-    Exited(i32),
-    TimedOut,
-    /// The link ended after the command was sent. It ran at most once.
-    Unknown(Failure),
-}
-
 #[derive(Debug)]
 pub struct Listing {
     pub ours: Vec<Session>,
@@ -91,40 +72,130 @@ pub struct Listing {
     pub stale: bool,
 }
 
-/// What is kept for each device.
-#[derive(Default)]
-struct Station {
-    /// The last is the current one. Those before it are still cleaning up.
-    connections: Vec<Arc<Connection>>,
-    channel: Arc<tokio::sync::Mutex<()>>,
-    terminals: Vec<RemoteSession>,
+/// What the drivers of all devices share.
+struct Controller {
+    /// Leads a new terminal back to our job host.
+    id: String,
+    settings: Settings,
+    pacer: Pacer,
+    shutdown: CancellationToken,
+    tasks: TaskTracker,
 }
 
-/// All terminals and sessions of one plugin instance. Nothing starts before its first use.
+/// All terminals, jobs and sessions of one plugin instance. Nothing starts before its first use.
 pub struct Remotes {
-    settings: Settings,
-    stations: Mutex<HashMap<String, Station>>,
+    controller: Arc<Controller>,
+    /// By device id.
+    connections: Mutex<HashMap<String, Arc<Connection>>>,
     sessions: Sessions,
-    shutdown: CancellationToken,
+    last_session: AtomicU32,
 }
 
 impl Remotes {
     pub fn new(settings: Settings) -> Self {
-        let shutdown = CancellationToken::new();
-        Self { settings, stations: Mutex::default(), sessions: Sessions::default(), shutdown }
+        let controller = Controller {
+            id: random_id(),
+            settings,
+            pacer: Pacer::default(),
+            shutdown: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+        };
+        Self {
+            controller: controller.into(),
+            connections: Mutex::default(),
+            sessions: Sessions::default(),
+            last_session: AtomicU32::default(),
+        }
     }
 
-    /// Runs a command in a shell of its own.
-    pub async fn exec(
+    /// Runs a foreground job to its end.
+    pub async fn run(
         &self,
         target: &Target,
-        command: Command<'_>,
+        spec: JobSpec<'_>,
         cancel: &CancellationToken,
-    ) -> Result<Outcome, Error> {
-        let in_use = self.connect(target, cancel).await?;
-        let _turn =
-            cancel.run_until_cancelled(in_use.0.turns.acquire()).await.ok_or(Error::Cancelled)?;
-        Worker::new(&in_use.0).command(command, false, cancel).await
+    ) -> Result<Capture, Error> {
+        self.start(target, spec, cancel).await?.capture(cancel).await
+    }
+
+    /// A background job has reached the device when this returns; any other is on its way. After an
+    /// error, nothing has run.
+    pub async fn start(
+        &self,
+        target: &Target,
+        spec: JobSpec<'_>,
+        cancel: &CancellationToken,
+    ) -> Result<RemoteJob, Error> {
+        spec.check()?;
+        let start = async {
+            let lease = self.connect(target).await?;
+            let mut order = spec.order(lease.connection.state().code_pages)?;
+            let turn = match spec.session {
+                Some(session) => Turn::Session(self.take_turn(session, &mut order).await?),
+                None if spec.background => Turn::None,
+                None => {
+                    let permit = lease.connection.turns.clone().acquire_owned().await;
+                    permit.map_or(Turn::None, Turn::Foreground)
+                }
+            };
+            let reading = if spec.follow {
+                Reading::Follow
+            } else {
+                Reading::Ends { cap: STREAM_CAP as u64 }
+            };
+            let mut job = add_job(lease, random_id(), Some(order), reading);
+            job.turn = turn;
+            if spec.background {
+                job.confirm().await?;
+            }
+            Ok(job)
+        };
+        cancel.run_until_cancelled(start).await.ok_or(Error::Cancelled)?
+    }
+
+    /// Follows a job of any controller, from the start of its output.
+    pub async fn attach(
+        &self,
+        target: &Target,
+        id: &str,
+        cancel: &CancellationToken,
+    ) -> Result<RemoteJob, Error> {
+        let no_such_job = || Error::NoSuchJob(id.into());
+        // It becomes part of a path on the device.
+        if id.len() != ID_LENGTH || !id.chars().all(|c| c.is_ascii_alphanumeric()) {
+            return Err(no_such_job());
+        }
+        let attach = async {
+            let lease = self.connect(target).await?;
+            let job = add_job(lease, id.to_ascii_lowercase(), None, Reading::Follow);
+            let end = job.control.until(|job| job.is_confirmed().then(|| job.end())).await?;
+            if end.is_some_and(|end| end.verdict == Verdict::Missing) {
+                Err(no_such_job())
+            } else {
+                Ok(job)
+            }
+        };
+        cancel.run_until_cancelled(attach).await.ok_or(Error::Cancelled)?
+    }
+
+    /// The device's own, which only Windows has. Opens its terminal if need be.
+    pub async fn code_pages(
+        &self,
+        target: &Target,
+        cancel: &CancellationToken,
+    ) -> Result<Option<CodePages>, Error> {
+        let lease =
+            cancel.run_until_cancelled(self.connect(target)).await.ok_or(Error::Cancelled)??;
+        let code_pages = lease.connection.state().code_pages;
+        Ok(code_pages)
+    }
+
+    /// About how many incompressible bytes reach the device in a second, while it is linked.
+    pub fn typing_rate(&self, target: &Target) -> Option<f64> {
+        const BYTES_A_CHARACTER: f64 = 0.75;
+        let connection = self.connection(target);
+        let mut state = connection.state();
+        state.client.link().map(|link| link.typing_rate() * BYTES_A_CHARACTER)
     }
 
     pub async fn list_sessions(
@@ -134,90 +205,80 @@ impl Remotes {
         cancel: &CancellationToken,
     ) -> Result<Listing, Error> {
         let Target { cli, device, unlock } = target;
+        let connection = self.connection(target);
         let list = async {
-            let channel = self.station(&device.id, |station| station.channel.clone());
-            let _channel = loop {
+            let _term_process = loop {
                 if cli.dialect() != Dialect::Flags {
                     break None;
-                } else if let Ok(channel) = channel.try_lock() {
-                    break Some(channel);
-                } else if self.station(&device.id, |station| station.is_attached()) {
+                } else if let Ok(held) = connection.term_process.try_lock() {
+                    break Some(held);
+                } else if connection.state().phase != Phase::Closed {
                     return Ok(true);
                 }
                 tokio::time::sleep(Duration::from_millis(50)).await;
             };
             let terminals = cli.list_sessions(&device.id, unlock).await?;
-            self.station(&device.id, |station| station.terminals = terminals);
+            connection.state().terminals = terminals;
             Ok::<_, Error>(false)
         };
         let stale = cancel.run_until_cancelled(list).await.ok_or(Error::Cancelled)??;
-        let terminals = self.station(&device.id, |station| station.terminals.clone());
+        let terminals = connection.state().terminals.clone();
         Ok(Listing { ours: self.sessions_on(&device.id, owner), terminals, stale })
     }
 
-    /// Ends every call, session and terminal, for good.
+    /// Ends every call, session and terminal, for good. Background jobs go on.
     pub async fn shutdown(&self) {
-        self.shutdown.cancel();
-        lock(&self.sessions).clear();
-        let closing: Vec<_> =
-            lock(&self.stations).values().flat_map(|station| station.connections.clone()).collect();
-        for connection in closing {
-            connection.cleaned_up.cancelled().await;
-        }
+        self.controller.shutdown.cancel();
+        self.controller.tasks.close();
+        self.controller.tasks.wait().await;
     }
 
-    fn station<T>(&self, device_id: &str, action: impl FnOnce(&mut Station) -> T) -> T {
-        action(lock(&self.stations).entry(device_id.into()).or_default())
+    fn connection(&self, target: &Target) -> Arc<Connection> {
+        let mut connections = lock(&self.connections);
+        connections
+            .entry(target.device.id.clone())
+            .or_insert_with(|| Connection::new(target))
+            .clone()
     }
 
-    /// The device's terminal, with a helper that answers. One that has died is replaced, once.
-    async fn connect(&self, target: &Target, cancel: &CancellationToken) -> Result<InUse, Error> {
-        let mut may_reopen = true;
-        loop {
-            let in_use = self.station(&target.device.id, |station| self.enter(station, target))?;
-            let connection = &in_use.0;
-            if cancel.run_until_cancelled(connection.ready()).await.ok_or(Error::Cancelled)? {
-                return Ok(in_use);
-            }
-            if connection.hello().is_none() || !std::mem::take(&mut may_reopen) {
-                return Err(connection.ending());
-            }
+    /// Waits until the device's helper answers.
+    async fn connect(&self, target: &Target) -> Result<Lease, Error> {
+        let connection = self.connection(target);
+        let (lease, needs_driver) = connection.lease(target)?;
+        if needs_driver {
+            Driver::spawn(connection, self.controller.clone());
         }
-    }
-
-    fn enter(&self, station: &mut Station, target: &Target) -> Result<InUse, Error> {
-        if self.shutdown.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        if let Some(current) = station.connections.last() {
-            if let Some(in_use) = current.enter() {
-                return Ok(in_use);
-            }
-            // Opening at once would take the terminal back from whoever took it.
-            if current.is_newly_displaced() {
-                return Err(current.ending());
-            }
-        }
-        station.connections.retain(|connection| !connection.cleaned_up.is_cancelled());
-        let in_use = Connection::open(self.shutdown.child_token());
-        station.connections.push(in_use.0.clone());
-        let (connection, channel) = (in_use.0.clone(), station.channel.clone());
-        Driver { connection, target: target.clone(), settings: self.settings.clone(), channel }
-            .spawn();
-        Ok(in_use)
+        lease.until(|state| (state.phase == Phase::Linked).then_some(())).await?;
+        Ok(lease)
     }
 }
 
 impl Drop for Remotes {
     fn drop(&mut self) {
-        self.shutdown.cancel();
+        self.controller.shutdown.cancel();
     }
 }
 
-impl Station {
-    fn is_attached(&self) -> bool {
-        self.connections.last().is_some_and(|connection| !connection.ended.is_cancelled())
-    }
+fn add_job(lease: Lease, id: String, order: Option<Order>, reading: Reading) -> RemoteJob {
+    let workdir = order.as_ref().and_then(|order| order.directory.clone());
+    let is_command = order.as_ref().is_some_and(|order| !order.command.is_empty());
+    let is_background = order.as_ref().is_some_and(|order| order.is_background);
+    let key = lease.connection.with_client(|client| {
+        if is_command && (is_background || !client.has_pruned()) {
+            client.prune(helper::PRUNE);
+        }
+        client.add(id.clone(), order, reading)
+    });
+    let control = Control { lease: lease.into(), key };
+    RemoteJob { control, id, workdir, turn: Turn::None, is_kept: false }
+}
+
+/// 40 bits, in letters and digits that are not easily confused. Each one costs time to type.
+fn random_id() -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let random = uuid::Uuid::new_v4().into_bytes();
+    let bytes = random.iter().rev().take(ID_LENGTH);
+    bytes.map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }
 
 /// A panic elsewhere must not make every later call panic too.

@@ -1,19 +1,24 @@
-//! Sessions: workers that are kept between commands, each for the agent that opened it.
+//! Sessions: shells that a device keeps between commands, each for the agent that opened it.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use winshell_link::{End, Order, SessionUse, Verdict};
 
-use super::worker::Worker;
-use super::{Command, Ending, Error, Outcome, Remotes, Target, lock};
+use super::connection::{Connection, Phase};
+use super::{Capture, Ending, Error, JobSpec, Remotes, Script, SessionRef, Target, helper, lock};
 use crate::uuyc::{Device, Shell};
 
 /// On one device. Each is a PowerShell process there.
 pub const SESSION_LIMIT: usize = 32;
 const START_LIMIT: Duration = Duration::from_mins(1);
+/// How long closing waits for the device to hear of it.
+const CLOSE_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -30,18 +35,28 @@ pub struct Entry {
     owner: String,
     /// Where a fresh shell starts.
     workdir: Option<String>,
+    connection: Arc<Connection>,
     closed: CancellationToken,
-    /// Locked for the length of a command.
-    slot: tokio::sync::Mutex<Slot>,
+    shell: Mutex<SessionShell>,
+    /// Locked for the length of a command. It holds the time of the last.
+    used_at: Arc<tokio::sync::Mutex<Instant>>,
 }
 
+/// What the caller believes of the session's shell, by its number on the device. If that shell has
+/// ended, a command could act in the wrong directory, so the device refuses it and the caller is told.
+#[derive(Clone, Copy, Debug)]
+enum SessionShell {
+    None,
+    /// It has been asked for, and holds no state that the caller knows of.
+    Opening(u32),
+    Open(u32),
+}
+
+/// A command's hold on its session.
 #[derive(Debug)]
-struct Slot {
-    worker: Option<Worker>,
-    /// Whether the caller believes that the shell has its state. If it hasn't, a command could act
-    /// in the wrong directory, so the caller is told first.
-    has_state: bool,
-    used_at: Instant,
+pub struct SessionTurn {
+    entry: Arc<Entry>,
+    used_at: OwnedMutexGuard<Instant>,
 }
 
 impl Remotes {
@@ -54,34 +69,56 @@ impl Remotes {
         workdir: Option<&str>,
         cancel: &CancellationToken,
     ) -> Result<String, Error> {
-        let in_use = self.connect(target, cancel).await?;
-        let mut worker = Worker::new(&in_use.0);
-        let nothing = Command { text: "", shell: Shell::PowerShell, workdir, timeout: START_LIMIT };
-        match worker.command(nothing, true, cancel).await? {
-            Outcome { ending: Ending::Unknown(failure), .. } => return Err(failure.into()),
-            Outcome { ending: Ending::Exited(0), state_lost: false, .. } => {}
-            Outcome { stderr, .. } => {
-                return Err(Error::WorkerFailed(String::from_utf8_lossy(&stderr.head).into()));
-            }
-        }
-
         let id = uuid::Uuid::new_v4().to_string();
+        let entry = self.add_session(
+            Session { id: id.clone(), device: target.device.clone(), shell },
+            target,
+            owner,
+            workdir,
+        )?;
+        let nothing = Script::Command { text: "", shell: Shell::PowerShell };
+        let session = Some(SessionRef { id: &id, owner });
+        let spec = JobSpec { session, ..JobSpec::new(nothing, Some(START_LIMIT)) };
+        let opened = match self.run(target, spec, cancel).await {
+            Ok(Capture { ending: Ending::Exited(0), state_lost: false, .. }) => Ok(id),
+            Ok(Capture { ending: Ending::Unknown(failure), .. }) => Err(failure.into()),
+            Ok(_) | Err(Error::StateLost) => Err(Error::WorkerFailed(String::new())),
+            Err(error) => Err(error),
+        };
+        if opened.is_ok() {
+            tokio::spawn(expire(entry, self.sessions.clone(), self.controller.settings.idle_ttl));
+        } else {
+            entry.close(&self.sessions);
+        }
+        opened
+    }
+
+    fn add_session(
+        &self,
+        session: Session,
+        target: &Target,
+        owner: &str,
+        workdir: Option<&str>,
+    ) -> Result<Arc<Entry>, Error> {
+        let connection = self.connection(target);
+        {
+            let mut state = connection.state();
+            if state.sessions >= SESSION_LIMIT {
+                return Err(Error::TooManySessions);
+            }
+            state.sessions += 1;
+        }
         let entry = Arc::new(Entry {
-            session: Session { id: id.clone(), device: target.device.clone(), shell },
+            session,
             owner: owner.into(),
             workdir: workdir.map(Into::into),
-            closed: self.shutdown.child_token(),
-            slot: Slot { worker: Some(worker), has_state: true, used_at: Instant::now() }.into(),
+            connection,
+            closed: self.controller.shutdown.child_token(),
+            shell: SessionShell::None.into(),
+            used_at: Arc::new(Instant::now().into()),
         });
-        let mut sessions = lock(&self.sessions);
-        let on_device =
-            sessions.values().filter(|entry| entry.session.device.id == target.device.id);
-        if on_device.count() >= SESSION_LIMIT {
-            return Err(Error::TooManySessions);
-        }
-        sessions.insert(id.clone(), entry.clone());
-        tokio::spawn(expire(entry, self.sessions.clone(), self.settings.idle_ttl));
-        Ok(id)
+        lock(&self.sessions).insert(entry.session.id.clone(), entry.clone());
+        Ok(entry)
     }
 
     /// Another agent's session is as good as none.
@@ -101,54 +138,35 @@ impl Remotes {
         ours.map(|entry| entry.session.clone()).collect()
     }
 
-    /// Commands in one session take turns.
-    pub async fn run_in_session(
+    /// Waits for the session's earlier commands, and points `order` at its shell.
+    pub(super) async fn take_turn(
         &self,
-        target: &Target,
-        id: &str,
-        owner: &str,
-        command: Command<'_>,
-        cancel: &CancellationToken,
-    ) -> Result<Outcome, Error> {
-        let entry = self.entry(id, owner)?;
-        let stop = entry.closed.child_token();
-        let mut run = std::pin::pin!(self.take_turn(target, &entry, command, &stop));
-        match cancel.run_until_cancelled(&mut run).await {
-            Some(Err(Error::Cancelled)) => Err(Error::SessionClosed),
-            Some(result) => result,
-            None => {
-                stop.cancel();
-                run.await
+        session: SessionRef<'_>,
+        order: &mut Order,
+    ) -> Result<SessionTurn, Error> {
+        let entry = self.entry(session.id, session.owner)?;
+        let used_at = entry.used_at.clone().lock_owned().await;
+        let mut shell = lock(&entry.shell);
+        if entry.closed.is_cancelled() {
+            return Err(Error::NoSuchSession);
+        }
+        if let SessionShell::Open(number) = *shell {
+            let usage = if order.is_background { SessionUse::Fork } else { SessionUse::Enter };
+            order.session = Some(usage(number));
+            order.needs.scripts.extend(order.is_background.then_some(helper::FORK));
+        } else {
+            entry.close_shell(&mut shell);
+            order.directory = order.directory.take().or(entry.workdir.clone());
+            if !order.is_background {
+                let number = self.last_session.fetch_add(1, Ordering::Relaxed) + 1;
+                (*shell, order.session) =
+                    (SessionShell::Opening(number), Some(SessionUse::Open(number)));
             }
         }
-    }
-
-    async fn take_turn(
-        &self,
-        target: &Target,
-        entry: &Entry,
-        mut command: Command<'_>,
-        stop: &CancellationToken,
-    ) -> Result<Outcome, Error> {
-        let mut slot = stop.run_until_cancelled(entry.slot.lock()).await.ok_or(Error::Cancelled)?;
-        slot.used_at = Instant::now();
-        let in_use = self.connect(target, stop).await?;
-        // Taken out, so that if this call is dropped its command is ended too.
-        let worker = slot.worker.take().filter(|worker| Arc::ptr_eq(&worker.connection, &in_use.0));
-        if worker.is_none() {
-            if std::mem::take(&mut slot.has_state) {
-                return Err(Error::StateLost);
-            }
-            command.workdir = command.workdir.or(entry.workdir.as_deref());
-        }
-        let mut worker = worker.unwrap_or_else(|| Worker::new(&in_use.0));
-        slot.has_state = true;
-        let result = worker.command(command, true, stop).await;
-        let told = matches!(result, Ok(Outcome { state_lost: true, .. }) | Err(Error::StateLost));
-        let has_state = worker.has_run && !told;
-        let worker = Some(worker).filter(|worker| worker.has_run && !worker.is_spent);
-        *slot = Slot { worker, has_state, used_at: Instant::now() };
-        result
+        drop(shell);
+        order.needs.host_parts.push(helper::SESSIONS);
+        order.needs.scripts.push(helper::SESSION_STOP);
+        Ok(SessionTurn { entry, used_at })
     }
 
     pub async fn kill_session(&self, id: &str, owner: &str) -> Result<(), Error> {
@@ -161,29 +179,73 @@ impl Remotes {
         self.close_sessions(|entry| entry.owner == owner).await;
     }
 
-    async fn close_sessions(&self, chosen: impl Fn(&Entry) -> bool) {
-        let entries: Vec<_> = lock(&self.sessions).extract_if(|_, entry| chosen(entry)).collect();
+    async fn close_sessions(&self, is_chosen: impl Fn(&Entry) -> bool) {
+        let entries: Vec<_> =
+            lock(&self.sessions).values().filter(|it| is_chosen(it)).cloned().collect();
         let close = async |entry: Arc<Entry>| {
-            entry.closed.cancel();
-            let worker = entry.slot.lock().await.worker.take();
-            if let Some(worker) = worker {
-                worker.end().await;
-            }
+            entry.close(&self.sessions);
+            let heard = entry.connection.until(|state| {
+                (state.phase == Phase::Closed || !state.client.is_closing_session()).then_some(())
+            });
+            let _ = timeout(CLOSE_WAIT, heard).await;
         };
-        futures_util::future::join_all(entries.into_iter().map(|(_, entry)| close(entry))).await;
+        futures_util::future::join_all(entries.into_iter().map(close)).await;
     }
 }
 
-/// Recycles a session once it has been idle for `ttl`.
+impl Entry {
+    /// The device stops a command that is still running in it.
+    fn close(&self, sessions: &Sessions) {
+        if lock(sessions).remove(&self.session.id).is_some() {
+            self.closed.cancel();
+            self.close_shell(&mut lock(&self.shell));
+            self.connection.state().sessions -= 1;
+        }
+    }
+
+    fn close_shell(&self, shell: &mut SessionShell) {
+        if let SessionShell::Opening(number) | SessionShell::Open(number) = *shell {
+            self.connection.with_client(|client| client.close_session(number));
+        }
+        *shell = SessionShell::None;
+    }
+}
+
+impl SessionTurn {
+    pub fn is_closed(&self) -> bool {
+        self.entry.closed.is_cancelled()
+    }
+
+    /// For an end that the caller is told of.
+    pub fn on_end(&mut self, end: End) {
+        let mut shell = lock(&self.entry.shell);
+        match *shell {
+            _ if end.has_session_ended => self.entry.close_shell(&mut shell),
+            SessionShell::Opening(number)
+                if matches!(end.verdict, Verdict::Exited(_) | Verdict::TimedOut) =>
+            {
+                *shell = SessionShell::Open(number);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Drop for SessionTurn {
+    fn drop(&mut self) {
+        *self.used_at = Instant::now();
+    }
+}
+
+/// Closes a session once it has been idle for `ttl`.
 async fn expire(entry: Arc<Entry>, sessions: Sessions, ttl: Duration) {
     let idle = async {
         loop {
-            let slot = entry.slot.lock().await;
-            let Some(left) = ttl.checked_sub(slot.used_at.elapsed()) else { break };
-            drop(slot);
+            let used_at = *entry.used_at.lock().await;
+            let Some(left) = ttl.checked_sub(used_at.elapsed()) else { break };
             sleep(left).await;
         }
     };
     entry.closed.run_until_cancelled(idle).await;
-    lock(&sessions).remove(&entry.session.id);
+    entry.close(&sessions);
 }

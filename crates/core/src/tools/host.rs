@@ -83,10 +83,6 @@ impl Call<'_> {
         self.cancel.run_until_cancelled(work).await.ok_or(Error::Cancelled)
     }
 
-    pub async fn ask(&self, reason: String) -> Result<Approval> {
-        self.ask_in(reason.clone(), reason).await
-    }
-
     /// dsh logs the English, and shows the user's language.
     pub async fn ask_in(&self, english: String, chinese: String) -> Result<Approval> {
         self.unless_cancelled(self.host.approve(english, chinese)).await?

@@ -18,15 +18,18 @@ pub enum Shell {
     #[default]
     PowerShell,
     Cmd,
+    /// On macOS and Linux.
+    Bash,
 }
 
 impl Shell {
-    pub const ALL: [Self; 2] = [Self::PowerShell, Self::Cmd];
+    pub const ALL: [Self; 3] = [Self::PowerShell, Self::Cmd, Self::Bash];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::PowerShell => "powershell",
             Self::Cmd => "cmd",
+            Self::Bash => "bash",
         }
     }
 }

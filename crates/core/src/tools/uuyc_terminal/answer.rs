@@ -7,7 +7,7 @@ use super::access::Resolved;
 use super::definition::Action;
 use crate::remote;
 use crate::tools::transcript::Transcript;
-use crate::tools::{Block, Error, Result};
+use crate::tools::{Block, Error, Result, markers};
 use crate::uuyc::{Cause, Device};
 
 /// The typed result of an action. It serialises to that action's own fields.
@@ -59,12 +59,7 @@ impl Answer {
     pub fn text(&self) -> String {
         let value = json!(self);
         let blocks = body(&value).unwrap_or_default();
-        let lines = blocks.iter().map(|block| match block {
-            Block::Line(line) => line,
-            Block::Field(name) => value[name].as_str().unwrap_or_default(),
-        });
-        let lines = lines.filter(|line| !line.is_empty());
-        lines.map(|line| line.strip_suffix('\n').unwrap_or(line)).collect::<Vec<_>>().join("\n")
+        blocks.iter().map(|block| block.text(&value)).fold(String::new(), markers::on_new_line)
     }
 }
 

@@ -3,12 +3,17 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use winshell_text::DecodeOptions;
+use winshell_text::{CodePages, DecodeOptions, Encoding};
 
 use super::answer::{Report, is_false};
 use super::gate::{Purpose, Reach};
+use super::jobs::{self, JobStarted};
 use super::on_device::{OnDevice, Setback};
-use crate::remote::{self, Ending, Session};
+use crate::job::{self, Description, Event};
+use crate::remote::{Ending, Input, JobSpec, RemoteJob, Script, Session, SessionRef, Target};
+use crate::shell::input::Reader;
+use crate::tools::Error;
+use crate::tools::jobs::{JobArguments, encode_input};
 use crate::tools::transcript::Transcript;
 use crate::uuyc::{Failure, Shell};
 
@@ -17,7 +22,10 @@ pub struct Command {
     pub shell: Option<Shell>,
     pub session: Option<Session>,
     pub workdir: Option<String>,
-    pub timeout: Duration,
+    /// Only a background job can have none.
+    pub timeout: Option<Duration>,
+    pub encoding: Option<Encoding>,
+    pub job: JobArguments,
 }
 
 impl Command {
@@ -25,17 +33,39 @@ impl Command {
         self.shell.or(self.session.as_ref().map(|session| session.shell)).unwrap_or(default)
     }
 
+    pub fn session_id(&self) -> Option<String> {
+        self.session.as_ref().map(|session| session.id.clone())
+    }
+
+    /// A shell runs what it reads, so the input is shown too.
     pub fn purpose(&self, default_shell: Shell) -> Purpose {
         let (text, shell) = (&self.text, self.shell(default_shell).name());
-        let (place, chinese_place) = match &self.workdir {
-            Some(workdir) => (format!(" in {workdir}"), format!("在 {workdir} 中")),
-            None => Default::default(),
+        let workdir = self.workdir.as_deref().unwrap_or_default();
+        let stdin = self.job.stdin.as_deref().unwrap_or_default();
+        Purpose::new(Reach::Terminal)
+            .and_if(
+                self.job.background,
+                "as a background job, which will keep running there even after this agent and dsh have ended, ",
+                "作为后台任务（即使此智能体和 dsh 已退出，它仍会继续运行），",
+            )
+            .and_if(
+                self.job.interactive,
+                "and to which the agent can type without asking again, ",
+                "智能体可向它输入内容而不再询问，",
+            )
+            .and(&format!("run with {shell}"), &format!("用 {shell} 运行"))
+            .and_if(!workdir.is_empty(), &format!(" in {workdir}"), &format!("（目录 {workdir}）"))
+            .and(&format!(": {text}"), &format!("：{text}"))
+            .and_if(!stdin.is_empty(), &format!("\nIts input: {stdin}"), &format!("\n输入：{stdin}"))
+    }
+
+    fn input_encoding(&self, shell: Shell, code_pages: Option<CodePages>) -> Encoding {
+        let reader = Reader {
+            is_powershell: shell == Shell::PowerShell,
+            console_page: code_pages.filter(|_| shell != Shell::Bash).map(|pages| pages.oem),
+            python_reads_utf8: false,
         };
-        Purpose {
-            english: format!("run with {shell}{place}: {text}"),
-            chinese: format!("{chinese_place}用 {shell} 运行：{text}"),
-            reach: Reach::Terminal,
-        }
+        self.encoding.unwrap_or_else(|| reader.encoding(&self.text))
     }
 }
 
@@ -46,10 +76,15 @@ pub struct CommandEnded {
     transcript: Transcript,
     #[serde(rename = "session_id", skip_serializing_if = "Option::is_none")]
     session_id: Option<String>,
+    /// Where there is more to be had from the device.
+    #[serde(rename = "remote_job", skip_serializing_if = "Option::is_none")]
+    remote_job: Option<String>,
     #[serde(skip_serializing_if = "is_false")]
     outcome_unknown: bool,
     #[serde(skip)]
     link_failure: Option<Failure>,
+    #[serde(skip_serializing_if = "is_false")]
+    stopped: bool,
     #[serde(skip_serializing_if = "is_false")]
     cut_short: bool,
     #[serde(skip_serializing_if = "is_false")]
@@ -63,51 +98,109 @@ impl Report for CommandEnded {
     }
 
     fn message(&self) -> String {
+        let remote_job = self.remote_job.as_deref().unwrap_or_default();
         let notes = [
-            self.link_failure.as_ref().map(|failure| {
-                let failure = failure.to_string().replace('\n', " ");
-                format!("outcome unknown: the link died after the command was sent, and it was not sent again. Check what it did before repeating it. {failure}")
+            self.link_failure.as_ref().map(|failure| jobs::unknown_outcome(remote_job, failure)),
+            self.stopped.then(|| "the command was stopped before its end".into()),
+            (self.cut_short && !self.outcome_unknown).then(|| {
+                format!("not all of the output arrived in time; attach_job with remote_job {remote_job} fetches it, with no second run")
             }),
-            self.cut_short.then(|| "the output was too large to fetch in the time left; raise timeout_ms, or print less".into()),
             self.state_lost.then(|| "the session's state is gone: set its variables and directory again".into()),
         ];
         notes.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 }
 
+/// A command whose device is connected, and whose input is encoded for it.
+struct Prepared<'a> {
+    command: &'a Command,
+    target: Target,
+    shell: Shell,
+    options: DecodeOptions,
+    input_encoding: Encoding,
+    stdin: Option<Vec<u8>>,
+}
+
 impl OnDevice<'_> {
     pub async fn run(&self, command: &Command) -> Result<CommandEnded, Setback> {
-        let Self { tool, config, call, .. } = self;
-        let target = self.target().await?;
-        let Command { text, workdir, timeout, .. } = command;
-        let (shell, workdir) = (command.shell(config.default_shell), workdir.as_deref());
-        let spec = remote::Command { text, shell, workdir, timeout: *timeout };
-        let session_id = command.session.as_ref().map(|session| session.id.clone());
-        let ran = match &session_id {
-            Some(id) => {
-                tool.remotes.run_in_session(&target, id, call.agent(), spec, &call.cancel).await?
-            }
-            None => tool.remotes.exec(&target, spec, &call.cancel).await?,
-        };
-        let options =
-            DecodeOptions { encoding: None, code_pages: ran.code_pages.or(config.code_pages) };
-        let mut transcript = Transcript::decode(ran.stdout, ran.stderr, options).await?;
-        let mut link_failure = None;
+        let prepared = self.prepare(command).await?;
+        let mut job = self.start(&prepared).await?;
+        let id = job.id().to_owned();
+        let ran = job.capture(&self.call.cancel).await?;
+        let mut transcript = Transcript::decode(ran.stdout, ran.stderr, prepared.options).await?;
+        let (mut link_failure, mut stopped) = (None, false);
         match ran.ending {
             Ending::Exited(code) => transcript.exit_code = Some(code.into()),
-            Ending::TimedOut => transcript.time_out(*timeout),
+            Ending::TimedOut => transcript.time_out(command.timeout.unwrap_or_default()),
+            Ending::Stopped => stopped = true,
             Ending::Unknown(failure) => {
-                tool.directory.forget_listing().await;
+                self.tool.directory.forget_listing().await;
                 link_failure = Some(failure);
             }
         }
         Ok(CommandEnded {
             transcript,
-            session_id,
+            session_id: command.session_id(),
+            remote_job: (ran.cut_short || link_failure.is_some()).then_some(id),
             outcome_unknown: link_failure.is_some(),
             link_failure,
+            stopped,
             cut_short: ran.cut_short,
             state_lost: ran.state_lost,
         })
+    }
+
+    pub async fn start_command(&self, command: &Command) -> Result<JobStarted, Setback> {
+        let prepared = self.prepare(command).await?;
+        let label = format!("on {}: {}", self.resolved.device.name, command.text);
+        let (mut description, interactive) =
+            (Description::new(label, prepared.options), command.job.interactive);
+        if interactive {
+            description = description.interactive(prepared.input_encoding);
+        }
+        let (job_id, feed) = self.call.start_job(description).await?;
+        match self.start(&prepared).await {
+            Ok(job) => {
+                let started = JobStarted::following(job_id, job, feed, command.timeout);
+                Ok(JobStarted { interactive, session_id: command.session_id(), ..started })
+            }
+            Err(error) => {
+                let _ =
+                    feed.events.send(Event::Ended(job::Ending::Failed(error.to_string()))).await;
+                Err(error)
+            }
+        }
+    }
+
+    async fn prepare<'a>(&self, command: &'a Command) -> Result<Prepared<'a>, Setback> {
+        let (target, shell) = (self.target().await?, command.shell(self.config.default_shell));
+        let code_pages = self.tool.remotes.code_pages(&target, &self.call.cancel).await?;
+        let input_encoding = command.input_encoding(shell, code_pages);
+        let stdin =
+            command.job.stdin.as_deref().map(|text| encode_input("stdin", text, input_encoding));
+        let stdin = stdin.transpose().map_err(Error::from)?;
+        let options = DecodeOptions {
+            encoding: command.encoding,
+            code_pages: code_pages.or(self.config.code_pages),
+        };
+        Ok(Prepared { command, target, shell, options, input_encoding, stdin })
+    }
+
+    async fn start(&self, prepared: &Prepared<'_>) -> Result<RemoteJob, Setback> {
+        let Prepared { command, target, shell, stdin, .. } = prepared;
+        let JobArguments { background, interactive, .. } = command.job;
+        let spec = JobSpec {
+            script: Script::Command { text: &command.text, shell: *shell },
+            workdir: command.workdir.as_deref(),
+            timeout: command.timeout,
+            session: command
+                .session
+                .as_ref()
+                .map(|it| SessionRef { id: &it.id, owner: self.call.agent() }),
+            background,
+            input: Input { first: stdin.as_deref().unwrap_or_default(), is_open: interactive },
+            follow: background,
+        };
+        Ok(self.tool.remotes.start(target, spec, &self.call.cancel).await?)
     }
 }

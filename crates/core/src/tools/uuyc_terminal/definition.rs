@@ -18,10 +18,17 @@ pub enum Action {
     Upload,
     Download,
     WaitOnline,
+    ReadFile,
+    EditFile,
+    ListJobs,
+    AttachJob,
+    /// Only the command line has it.
+    Clean,
 }
 
 impl Action {
-    pub const ALL: [Self; 11] = [
+    /// Those of the tool.
+    pub const ALL: [Self; 15] = [
         Self::ListDevices,
         Self::Connect,
         Self::Disconnect,
@@ -33,6 +40,10 @@ impl Action {
         Self::Upload,
         Self::Download,
         Self::WaitOnline,
+        Self::ReadFile,
+        Self::EditFile,
+        Self::ListJobs,
+        Self::AttachJob,
     ];
 
     pub fn name(self) -> &'static str {
@@ -48,6 +59,11 @@ impl Action {
             Self::Upload => "upload",
             Self::Download => "download",
             Self::WaitOnline => "wait_online",
+            Self::ReadFile => "read_file",
+            Self::EditFile => "edit_file",
+            Self::ListJobs => "list_jobs",
+            Self::AttachJob => "attach_job",
+            Self::Clean => "clean",
         }
     }
 }
@@ -62,11 +78,14 @@ pub fn definition() -> Value {
         ("device", "object"),
         ("devices", "array"),
         ("results", "array"),
+        ("remote_job", "string"),
+        ("jobs", "array"),
+        ("lines", "array"),
     ] {
         result[name] = json!({ "type": kind });
     }
     json!({
-        "description": "Run commands and copy files on the user's other PCs through UU Remote. exec starts from clean state; a session keeps variables and directory. connect only opens a desktop view.",
+        "description": "Run commands, copy files or folders, and edit files on the user's other PCs (UU Remote). exec starts clean; a session keeps variables and directory. Background commands outlive dsh. connect only opens a desktop view.",
         "parameters": {
             "type": "object",
             "properties": {
@@ -81,6 +100,16 @@ pub fn definition() -> Value {
                 "local_path": { "type": "string" },
                 "remote_path": { "type": "string" },
                 "overwrite": { "type": "boolean" },
+                "run_in_background": { "type": "boolean" },
+                "stdin": { "type": "string" },
+                "interactive": { "type": "boolean" },
+                "encoding": { "type": "string" },
+                "remote_job": { "type": "string" },
+                "offset": { "type": "number" },
+                "limit": { "type": "number" },
+                "old_string": { "type": "string" },
+                "new_string": { "type": "string" },
+                "replace_all": { "type": "boolean" },
             },
             "required": ["action"],
         },

@@ -50,11 +50,7 @@ pub struct DesktopView {
 
 impl DesktopView {
     pub fn purpose(english: &str, chinese: &str) -> Purpose {
-        Purpose {
-            english: format!("{english} its desktop view"),
-            chinese: format!("{chinese}远程桌面"),
-            reach: Reach::DesktopView,
-        }
+        Purpose::new(Reach::DesktopView).and(english, chinese).and(" its desktop view", "远程桌面")
     }
 }
 
@@ -76,6 +72,7 @@ impl Report for DesktopView {
 pub struct Waited {
     timed_out: bool,
     waited_ms: u128,
+    was_offline: bool,
     /// The last entry in the list.
     #[serde(skip)]
     pub device: Device,
@@ -92,7 +89,12 @@ impl Report for Waited {
     fn message(&self) -> String {
         let waited = self.waited_ms;
         match &self.failure {
-            _ if !self.timed_out => "The device is online.".into(),
+            _ if !self.timed_out && self.was_offline => "The device is online again.".into(),
+            _ if !self.timed_out => {
+                "The device is online, and was from the start. If it was just told \
+                to restart, it may not have gone down yet: check its boot time before going on."
+                    .into()
+            }
             Some(failure) => {
                 format!("Timed out after {waited}ms without a list of devices: {failure}")
             }
@@ -122,7 +124,7 @@ impl OnDevice<'_> {
     /// Believes no list from before the call, which may be from before a reboot.
     pub async fn wait_online(&self, limit: Duration) -> Result<Waited> {
         let (mut device, mut failure) = (self.resolved.device.clone(), None);
-        let mut since = self.called_at;
+        let (mut since, mut was_offline) = (self.called_at, false);
         let watch = async {
             loop {
                 match self.tool.directory.listing_since(since).await {
@@ -133,6 +135,7 @@ impl OnDevice<'_> {
                         if device.online {
                             return;
                         }
+                        was_offline = true;
                     }
                     Err(error) => failure = Some(error),
                 }
@@ -142,6 +145,6 @@ impl OnDevice<'_> {
         };
         let timed_out = self.call.unless_cancelled(timeout(limit, watch)).await?.is_err();
         let waited = if timed_out { limit } else { self.called_at.elapsed() };
-        Ok(Waited { timed_out, waited_ms: waited.as_millis(), device, failure })
+        Ok(Waited { timed_out, waited_ms: waited.as_millis(), was_offline, device, failure })
     }
 }

@@ -19,6 +19,20 @@ pub struct Purpose {
     pub reach: Reach,
 }
 
+impl Purpose {
+    pub fn new(reach: Reach) -> Self {
+        Self { english: String::new(), chinese: String::new(), reach }
+    }
+
+    pub fn and(self, english: &str, chinese: &str) -> Self {
+        Self { english: self.english + english, chinese: self.chinese + chinese, ..self }
+    }
+
+    pub fn and_if(self, applies: bool, english: &str, chinese: &str) -> Self {
+        if applies { self.and(english, chinese) } else { self }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     /// UU Remote's own window, which leaves nothing on the device.
@@ -107,8 +121,7 @@ struct Question<'a> {
 impl Question<'_> {
     async fn ask(&self, call: &Call<'_>) -> Result<()> {
         let names = self.names();
-        let _ = self.chinese();
-        let unanswered = match call.ask(self.english()).await? {
+        let unanswered = match call.ask_in(self.english(), self.chinese()).await? {
             Approval::AllowedOnce => return Ok(()),
             Approval::Rejected => {
                 return Err(Error::Refused(format!(
@@ -152,7 +165,9 @@ impl Question<'_> {
         if self.purpose.reach == Reach::DesktopView && self.scope == Scope::ThisCall {
             None
         } else if self.each().all(is_unix) {
-            Some("dsh-winshell")
+            Some("~/.local/share/dsh-winshell")
+        } else if self.each().any(|device| device.system() != System::Windows) {
+            Some(r"%LOCALAPPDATA%\dsh-winshell (macOS, Linux: ~/.local/share/dsh-winshell)")
         } else {
             Some(r"%LOCALAPPDATA%\dsh-winshell")
         }
@@ -163,7 +178,7 @@ impl Question<'_> {
         let pcs = if self.devices.len() == 1 { "PC" } else { "PCs" };
         let helper = self.helper_folder().map_or_else(String::new, |folder| {
             format!(
-                " Readable helper scripts are left there, in the user's folder {folder}; \
+                " Readable helper scripts are left there, in {folder}; \
                  `dsh-winshell clean` removes them."
             )
         });
@@ -182,9 +197,7 @@ impl Question<'_> {
     fn chinese(&self) -> String {
         let (names, purpose) = (self.names(), &self.purpose.chinese);
         let helper = self.helper_folder().map_or_else(String::new, |folder| {
-            format!(
-                "设备的用户目录 {folder} 中会留下可读的辅助脚本，可用 `dsh-winshell clean` 删除。"
-            )
+            format!("设备的 {folder} 中会留下可读的辅助脚本，可用 `dsh-winshell clean` 删除。")
         });
         match self.scope {
             Scope::ThisCall => {

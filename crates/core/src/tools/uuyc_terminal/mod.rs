@@ -8,13 +8,18 @@ mod answer;
 mod command;
 mod definition;
 mod devices;
+mod document;
 mod fleet;
 mod gate;
+mod jobs;
 mod local_file;
 mod on_device;
 mod request;
 mod sessions;
 mod transfer;
+mod transfer_report;
+
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 use tokio::time::Instant;
@@ -25,11 +30,14 @@ pub use answer::{blank, render};
 use definition::Action;
 pub use definition::{definition, is_concurrency_safe};
 use devices::{DesktopView, DeviceList};
+use document::SeenFiles;
 use fleet::Fleet;
 use gate::{Gate, Purpose, Reach};
+use jobs::JobList;
 use on_device::OnDevice;
 use request::{Request, Task};
 use sessions::SessionClosed;
+use transfer::Progress;
 
 use super::Result;
 use super::config::Config;
@@ -44,7 +52,8 @@ pub struct UuycTerminal {
     directory: Directory,
     gate: Gate,
     refusals: Refusals,
-    remotes: Remotes,
+    remotes: Arc<Remotes>,
+    seen_files: SeenFiles,
 }
 
 /// One call of the tool.
@@ -60,12 +69,19 @@ impl UuycTerminal {
     pub fn new(config: &Config, recorder: Option<Recorder>) -> Self {
         let remotes = Remotes::new(Settings {
             idle_ttl: config.session_idle_ttl,
+            grace: config.reconnect_grace,
             handshake_retries: config.handshake_retries,
             handshake_backoff: config.handshake_backoff,
             recorder,
         });
         let directory = Directory::new(config.cli_path.clone(), config.control_timeout);
-        Self { directory, gate: Gate::default(), refusals: Refusals::default(), remotes }
+        Self {
+            directory,
+            gate: Gate::default(),
+            refusals: Refusals::default(),
+            remotes: Arc::new(remotes),
+            seen_files: SeenFiles::default(),
+        }
     }
 
     pub fn directory(&self) -> &Directory {
@@ -83,14 +99,28 @@ impl UuycTerminal {
         call: &Call<'_>,
         fields: Fields,
     ) -> Result<Answer> {
-        let (action, request) = request::parse(fields, config)?;
+        let (action, request) = request::parse(fields, config, call)?;
         Dispatch { tool: self, config, call, action, called_at: Instant::now() }
+            .serve(request)
+            .await
+    }
+
+    /// For the command line: removes what we have left on these devices.
+    pub async fn clean(
+        &self,
+        config: &Config,
+        call: &Call<'_>,
+        targets: &[String],
+    ) -> Result<Answer> {
+        let request = Request::OnDevices { targets: targets.into(), task: Task::RemoveHelper };
+        Dispatch { tool: self, config, call, action: Action::Clean, called_at: Instant::now() }
             .serve(request)
             .await
     }
 
     pub async fn forget_agent(&self, agent: &str) {
         self.gate.forget(agent).await;
+        self.seen_files.forget(agent);
         self.remotes.close_owner(agent).await;
     }
 
@@ -156,7 +186,7 @@ impl Dispatch<'_> {
         is_one_of_many: bool,
     ) -> Result<Vec<Answer>> {
         let Self { tool, config, call, action, called_at } = *self;
-        if let Some(purpose) = self.purpose(task)? {
+        if let Some(purpose) = self.purpose(task) {
             // Nobody is asked about what can't be done anyway.
             let is_possible = |resolved: &Resolved| {
                 purpose.reach == Reach::DesktopView || resolved.has_terminal().is_ok()
@@ -164,13 +194,10 @@ impl Dispatch<'_> {
             if devices.iter().any(is_possible) {
                 tool.gate.pass(config, call, devices, &purpose).await?;
             }
-            if self.purpose(task)?.is_none_or(|now| now.english != purpose.english) {
-                let problem = "it changed while the user was asked; try again";
-                return Err(Invalid::new("local_path", problem).into());
-            }
         }
+        let progress = &Progress::default();
         let answers = devices.iter().map(|resolved| async move {
-            OnDevice { tool, config, call, action, called_at, resolved, is_one_of_many }
+            OnDevice { tool, config, call, action, called_at, resolved, is_one_of_many, progress }
                 .answer(task)
                 .await
         });
@@ -178,14 +205,21 @@ impl Dispatch<'_> {
     }
 
     /// What the user must allow. `None` for a task that only looks.
-    fn purpose(&self, task: &Task) -> Result<Option<Purpose>> {
-        Ok(Some(match task {
-            Task::WaitOnline { .. } | Task::ListSessions => return Ok(None),
+    fn purpose(&self, task: &Task) -> Option<Purpose> {
+        Some(match task {
+            Task::WaitOnline { .. } | Task::ListSessions => return None,
             Task::Connect => DesktopView::purpose("connect", "连接"),
             Task::Disconnect => DesktopView::purpose("disconnect", "断开"),
             Task::Run(command) => command.purpose(self.config.default_shell),
             Task::OpenSession(open) => open.purpose(self.config.default_shell),
-            Task::Transfer(transfer) => transfer.purpose(self.call)?,
-        }))
+            Task::Transfer(transfer) => transfer.purpose(self.call),
+            Task::ReadFile(read) => read.purpose(),
+            Task::EditFile(edit) => edit.purpose(),
+            Task::RemoveHelper => {
+                Purpose::new(Reach::Terminal).and("remove our helper", "删除辅助脚本")
+            }
+            Task::ListJobs => JobList::purpose(),
+            Task::AttachJob(attach) => attach.purpose(),
+        })
     }
 }

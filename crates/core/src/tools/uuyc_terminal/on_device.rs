@@ -8,6 +8,8 @@ use super::access::Resolved;
 use super::answer::{Answer, Failed};
 use super::definition::Action;
 use super::request::Task;
+use super::transfer::Progress;
+use crate::remote::files::FileError;
 use crate::remote::{self, Target};
 use crate::tools::config::Config;
 use crate::tools::host::Call;
@@ -23,6 +25,7 @@ pub struct OnDevice<'a> {
     pub resolved: &'a Resolved,
     /// The call named a list of devices.
     pub is_one_of_many: bool,
+    pub progress: &'a Progress,
 }
 
 /// Why a task stopped short.
@@ -31,6 +34,16 @@ pub struct OnDevice<'a> {
 pub enum Setback {
     Here(#[from] Error),
     OnDevice(#[from] remote::Error),
+    File(FileError),
+}
+
+impl From<FileError> for Setback {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::NotStarted(error) => Self::OnDevice(error),
+            error => Self::File(error),
+        }
+    }
 }
 
 impl From<Failure> for Setback {
@@ -51,6 +64,7 @@ impl OnDevice<'_> {
                 Failed::new(self.action, error.to_string(), None)
             }
             Err(Setback::Here(error)) => return Err(error),
+            Err(Setback::File(error)) => Failed::new(self.action, error.to_string(), None),
             Err(Setback::OnDevice(error)) => {
                 // The device may have a new id, or have gone since it was listed.
                 if matches!(error, remote::Error::Cli(_)) && self.resolved.device.online {
@@ -60,7 +74,7 @@ impl OnDevice<'_> {
             }
         };
         if let Task::Run(command) = task {
-            failed.session_id = command.session.as_ref().map(|session| session.id.clone());
+            failed.session_id = command.session_id();
         }
         Ok(Answer::new(self.action, &failed).about(self.resolved))
     }
@@ -76,10 +90,21 @@ impl OnDevice<'_> {
                 answer.device = Some(waited.device);
                 return Ok(answer);
             }
+            Task::Run(command) if command.job.background => {
+                Answer::new(action, &self.start_command(command).await?)
+            }
             Task::Run(command) => Answer::new(action, &self.run(command).await?),
             Task::OpenSession(open) => Answer::new(action, &self.open_session(open).await?),
             Task::ListSessions => Answer::new(action, &self.list_sessions().await?),
+            Task::Transfer(transfer) if transfer.background => {
+                Answer::new(action, &self.start_transfer(transfer).await?)
+            }
             Task::Transfer(transfer) => Answer::new(action, &self.transfer(transfer).await?),
+            Task::ReadFile(read) => Answer::new(action, &self.read_file(read).await?),
+            Task::EditFile(edit) => Answer::new(action, &self.edit_file(edit).await?),
+            Task::RemoveHelper => Answer::new(action, &self.remove_helper().await?),
+            Task::ListJobs => Answer::new(action, &self.list_jobs().await?),
+            Task::AttachJob(attach) => Answer::new(action, &self.attach_job(attach).await?),
         };
         Ok(answer.about(self.resolved))
     }

@@ -18,11 +18,8 @@ pub struct OpenSession {
 impl OpenSession {
     pub fn purpose(&self, default_shell: Shell) -> Purpose {
         let shell = self.shell.unwrap_or(default_shell).name();
-        Purpose {
-            english: format!("open a {shell} session"),
-            chinese: format!("打开一个 {shell} 会话"),
-            reach: Reach::Terminal,
-        }
+        Purpose::new(Reach::Terminal)
+            .and(&format!("open a {shell} session"), &format!("打开一个 {shell} 会话"))
     }
 }
 

@@ -1,0 +1,16 @@
+# Typed at the terminal's prompt as one line, without these comments. The controller fills in the
+# words in capitals. It runs one of the helper's files, if that is there and its hash is right.
+$winshell = $(if ($env:LOCALAPPDATA) {$env:LOCALAPPDATA} else {"$HOME/.local/share"}) + '/dsh-winshell/FOLDER';
+function Start-Winshell($Tag, $Name, $Hash) {
+    try {
+        $file = "$winshell/$Name.ps1";
+        if (!(Test-Path -LiteralPath $file)) {"<$Tag-missing>"}
+        elseif ((Get-FileHash -LiteralPath $file).Hash -notlike "$Hash*") {"<$Tag-damaged>"}
+        else {
+            # Only Windows' default policy is changed, and only for this process.
+            if ((Get-ExecutionPolicy) -eq 'Restricted') {Set-ExecutionPolicy RemoteSigned Process -Force};
+            & $file @args
+        }
+    } catch {$_.FullyQualifiedErrorId; "$_ <$Tag-failed>"}
+};
+Start-Winshell TAG link LINK_ARGUMENTS 0

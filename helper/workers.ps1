@@ -1,0 +1,62 @@
+# Part of the job host: the child shells that run commands, and the reading of their output.
+
+$spares = [Collections.Queue]::new()
+$sessions = @{}
+$taken = @{ Total = 0; At = -99 }
+$mark = [guid]::NewGuid().ToString('N')
+$latin = [Text.Encoding]::GetEncoding(28591)
+# On Windows each pending read holds a thread, and the pool is slow to grow.
+$null = [Threading.ThreadPool]::SetMinThreads(200, 200)
+# On page 65001, .NET Framework would start each child's input with a byte order mark.
+if (!$isUnix -and [Console]::InputEncoding.CodePage -eq 65001) { [Console]::InputEncoding = [Text.UTF8Encoding]::new($false) }
+
+function Start-Worker($Tail, $Adjust = { }) {
+    $requests = [IO.Pipes.AnonymousPipeServerStream]::new('Out', 'Inheritable')
+    $start = New-ShellStart 'worker' "-Pipe $($requests.GetClientHandleAsString()) -Mark $mark" $Tail
+    & $Adjust
+    $start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true
+    $process = [Diagnostics.Process]::Start($start)
+    $requests.DisposeLocalCopyOfClientHandle()
+    $streams = foreach ($reader in $process.StandardOutput, $process.StandardError) {
+        $buffer = [byte[]]::new(99kb)
+        @{ Pipe = $reader.BaseStream; Buffer = $buffer; Read = $reader.BaseStream.ReadAsync($buffer, 0, 99kb) }
+    }
+    @{ Process = $process; Requests = [IO.StreamWriter] $requests; Streams = $streams }
+}
+
+# A shell is slow to start, so up to two wait ready. Starting one at once would slow a short job.
+function Start-Spares {
+    if ($spares.Count -lt 1 + ($taken.Total -gt 1) -and +$now -gt $taken.At + 80) { $spares.Enqueue((Start-Worker)) }
+}
+
+function Close-Spares { while ($spares.Count) { Close-Worker $spares.Dequeue() } }
+
+function Get-Spare {
+    $taken.Total++
+    $taken.At = $now
+    while ($spares.Count -and $spares.Peek().Process.HasExited) { $null = $spares.Dequeue() }
+    if ($spares.Count) { $spares.Dequeue() } else { Start-Worker }
+}
+
+# A worker that has ended is noticed by its streams.
+function Send-Worker($Worker, $Line) { try { $Worker.Requests.WriteLine($Line); $Worker.Requests.Flush() } catch { } }
+
+function Close-Worker($Worker) { try { $Worker.Requests.Close() } catch { } }
+
+# Spools a read, up to the mark with which a worker ends a job. Only a full read can cut one.
+function Read-Output($Job, $Index) {
+    $worker = $Job.Worker
+    $stream = $worker.Streams[$Index]
+    $count = [int] $stream.Read.Result
+    $text = $stream.Rest + $latin.GetString($stream.Buffer, 0, $count)
+    $stream.Read = if ($count) { $stream.Pipe.ReadAsync($stream.Buffer, 0, 99kb) }
+    if (!$Index -and !$worker.IsUp -and $text -like '.*') { $worker.IsUp = $true; $text = $text.Substring(1) }
+    $found = [regex]::Match($text, "\x01$mark<(.+?)>$(if ($count -eq 99kb) { '|\x01[0-9a-f]{0,32}(<[-\w]*)?\z' })")
+    $stream.Rest = $null
+    if ($found.Success) {
+        $Job.Verdicts[$Index] = $found.Groups[1].Value
+        $stream.Rest = $text.Substring($found.Index + $(if ($found.Groups[1].Success) { $found.Length }))
+        $text = $text.Substring(0, $found.Index)
+    }
+    Add-Output $Job $Index $latin.GetBytes($text)
+}
