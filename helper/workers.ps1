@@ -8,7 +8,7 @@ $latin = [Text.Encoding]::GetEncoding(28591)
 # On Windows each pending read holds a thread, and the pool is slow to grow.
 $null = [Threading.ThreadPool]::SetMinThreads(200, 200)
 # On page 65001, .NET Framework would start each child's input with a byte order mark.
-if (!$isUnix -and [Console]::InputEncoding.CodePage -eq 65001) { [Console]::InputEncoding = [Text.UTF8Encoding]::new($false) }
+if ([Console]::InputEncoding.CodePage -eq 65001) { [Console]::InputEncoding = [Text.UTF8Encoding]::new($false) }
 
 function Start-Worker($Tail, $Adjust = { }) {
     $requests = [IO.Pipes.AnonymousPipeServerStream]::new('Out', 'Inheritable')
