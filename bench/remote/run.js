@@ -1,6 +1,6 @@
 // Times uuyc_terminal through dsh's registry on simulated links, beside baseline.js.
 //
-//   npm run bench -- remote [--json] [--only B,A,baseline,slow]
+//   npm run bench -- remote [--json] [--only B,A,baseline,slow] [--soak COMMANDS]
 //
 // Every output is compared with what the command wrote. A rate is bytes over the whole call.
 import assert from 'node:assert/strict'
@@ -10,10 +10,13 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import { deflateRawSync } from 'node:zlib'
-import { startHost } from '../../__test__/support/host.js'
+import { startRemote } from '../../__test__/support/remote.js'
 import { createStandIn, links } from '../../__test__/support/stand-in.js'
 import { baselineExec } from './baseline.js'
 import { buildLog, randomBytes } from './inputs.js'
+import { measureResilience } from './resilience.js'
+import { soak } from './soak.js'
+import { median, seconds } from './timing.js'
 
 const KB = 1024
 const STAGGER_MS = 20_000
@@ -24,9 +27,14 @@ const FILES = {
 }
 
 const WORK = {
-  first: { title: 'first exec, with the open', unit: 's', target: 10 },
-  exec: { title: 'exec, back to back', unit: 's', target: 0.6 },
-  session: { title: 'run_in_session', unit: 's', target: 0.5 },
+  first: { title: 'first exec ever, with the install', unit: 's', target: 18 },
+  known: { title: 'first exec on a known device', unit: 's', target: 7 },
+  drop: { title: 'result after a drop', unit: 's', target: 7 },
+  exec: { title: 'exec, back to back', unit: 's', target: 0.5 },
+  session: { title: 'run_in_session', unit: 's', target: 0.4 },
+  line: { title: "a job's line reaches job_output", unit: 's', target: 1 },
+  stop: { title: 'a stop, during an upload', unit: 's', target: 1 },
+  beside: { title: 'exec, during a download', unit: 's', target: 1.5 },
   random: { title: '48 KB of random base64', unit: 'KB/s', target: 25 },
   log: { title: '1 MB build log', unit: 'KB/s', target: 100 },
   torn: { title: '48 KB, 30% of frames torn', unit: 'KB/s', target: 10 },
@@ -40,15 +48,7 @@ const RUNS = {
   slow: () => measureProduct({ dialect: 'B', link: 'slow', repeats: 1, uploadSize: 8 * KB }),
 }
 
-async function medianSeconds(repeats, work) {
-  const times = []
-  for (let round = 0; round < repeats; round++) {
-    const start = performance.now()
-    await work(round)
-    times.push((performance.now() - start) / 1000)
-  }
-  return times.toSorted((a, b) => a - b)[repeats >> 1]
-}
+const medianSeconds = (repeats, work) => median(repeats, (round) => seconds(() => work(round)))
 
 /** `run` takes a command and gives its stdout. */
 function timeSmallCommand(run, repeats) {
@@ -70,8 +70,8 @@ async function measureOutput(standIn, run, repeats) {
 }
 
 async function measureProduct({ dialect, link, repeats, uploadSize }) {
-  const standIn = await createStandIn({ dialect, link })
-  const host = await startHost({ config: { cliPath: standIn.cliPath, execTimeoutMs: NO_HURRY_MS } })
+  const remote = await startRemote({ dialect, link, config: { execTimeoutMs: NO_HURRY_MS } })
+  const { standIn, host } = remote
   async function call(action, args) {
     const { value, text } = await host.call('uuyc_terminal', { action, target: standIn.device.id, ...args })
     assert.ok(value?.ok, text)
@@ -93,11 +93,10 @@ async function measureProduct({ dialect, link, repeats, uploadSize }) {
     const output = await measureOutput(standIn, run, Math.min(repeats, 5))
     // The first transfer also sends the code that receives it.
     await upload('first.bin', 1)
-    const seconds = await medianSeconds(1, () => upload('timed.bin', uploadSize))
-    return { first, exec, session, ...output, upload: (100 * uploadSize) / seconds / links[link].inputBytesPerSecond }
+    const uploaded = (100 * uploadSize) / (await seconds(() => upload('timed.bin', uploadSize))) / links[link].inputBytesPerSecond
+    return { first, exec, session, ...output, upload: uploaded, ...(link === 'reference' && (await measureResilience(remote))) }
   } finally {
-    await host.close()
-    await standIn.dispose()
+    await remote.close()
   }
 }
 
@@ -106,7 +105,7 @@ async function measureBaseline() {
   const run = (command) => baselineExec(standIn, command)
   try {
     const first = await timeSmallCommand(run, 1)
-    return { first, exec: await timeSmallCommand(run, 3), ...(await measureOutput(standIn, run, 3)) }
+    return { first, known: first, exec: await timeSmallCommand(run, 3), ...(await measureOutput(standIn, run, 3)) }
   } finally {
     await standIn.dispose()
   }
@@ -134,8 +133,12 @@ function printTable(results) {
   }
 }
 
-const options = { json: { type: 'boolean' }, only: { type: 'string', default: Object.keys(RUNS).join() } }
+const options = { json: { type: 'boolean' }, soak: { type: 'string' }, only: { type: 'string', default: Object.keys(RUNS).join() } }
 const { values } = parseArgs({ options })
+if (values.soak) {
+  console.table(await soak(Number(values.soak)))
+  process.exit()
+}
 const chosen = values.only.split(',')
 assert.ok(chosen.every((run) => run in RUNS), `--only takes any of ${Object.keys(RUNS)}`)
 
