@@ -82,7 +82,7 @@ function Send-Listing($Numbers, [int] $Budget) {
 # Reads at one go, so that a growing log is taken as it is now. Others may have it open.
 function Read-Whole($Path) {
     # Opening a pipe would wait for ever.
-    if (!$onWindows -and !([IO.FileInfo] $Path).Length -and (Get-Item -LiteralPath $Path -Force).UnixStat.ItemType -match 'Pipe|Device|Socket') {
+    if (!$onWindows -and ([IO.FileInfo] $Path).Length -eq 0 -and (Get-Item -LiteralPath $Path -Force).UnixStat.ItemType -match 'Pipe|Device|Socket') {
         throw 'it is not a regular file'
     }
     $stream = [IO.File]::Open($Path, 'Open', 'Read', 'ReadWrite, Delete')

@@ -193,8 +193,7 @@ impl RemoteJob {
             (Verdict::Missing, Some(words)) => Error::JobHostFailed(words),
             (Verdict::Lost | Verdict::Missing, words) => {
                 self.is_kept = true;
-                let restarted = "the device has restarted, or its job host was ended".to_owned();
-                return Ok(Ending::Unknown(Cause::LinkLost.saying(words.unwrap_or(restarted))));
+                return Ok(Ending::Unknown(Cause::HostEnded.saying(words.unwrap_or_default())));
             }
             (Verdict::NoDirectory, _) => {
                 Error::NoDirectory(self.workdir.clone().unwrap_or_default())

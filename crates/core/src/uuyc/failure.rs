@@ -91,6 +91,8 @@ pub enum Cause {
     NobodyLoggedOn,
     #[error("The connection to the device was lost. Check that it is online, then try again.")]
     LinkLost,
+    #[error("The device has restarted, or its job host was ended, while the command ran.")]
+    HostEnded,
     #[error(
         "uuyc-cli did not get the console that it needs. This PC must run Windows 10 1809 or later; run `dsh-winshell doctor`."
     )]

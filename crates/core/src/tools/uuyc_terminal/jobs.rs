@@ -13,7 +13,7 @@ use crate::job::{Description, Ending, Event, Feed, Input};
 use crate::process::Exit;
 use crate::remote::{self, Control, JobRecord, JobState, RemoteJob};
 use crate::tools::jobs::started;
-use crate::uuyc::Failure;
+use crate::uuyc::{Cause, Failure};
 
 #[derive(Default, Serialize)]
 pub struct JobStarted {
@@ -59,10 +59,15 @@ impl Report for JobStarted {
 }
 
 pub fn unknown_outcome(remote_job: &str, failure: &Failure) -> String {
+    let attach = format!("attach_job with remote_job {remote_job}");
+    let advice = match failure.cause {
+        Cause::HostEnded => format!("check what it did; {attach} gives what it printed"),
+        _ => format!("use wait_online, and then list_jobs or {attach}"),
+    };
     let failure = failure.to_string().replace('\n', " ");
     format!(
         "outcome unknown: the command was sent once, and its end was not heard. Before repeating it, \
-         use wait_online, and then list_jobs or attach_job with remote_job {remote_job}. {failure}"
+         {advice}. {failure}"
     )
 }
 
