@@ -55,6 +55,7 @@ test('words after -- stay words', async () => {
   const words = ['a b', '', '"', "it's", '$HOME', '%PATH%', '*', 'a&b|c', 'end\\', '--json', '中文']
   save('words.cjs', 'console.log(JSON.stringify(process.argv.slice(2)))')
   assert.deepEqual(JSON.parse((await winshell(['run', '--', process.execPath, 'words.cjs', ...words])).stdout), words)
+  assert.match((await winshell(['run', '--', 'echo a&& echo b'])).stdout, /^a\r?\nb\r?\n$/)
   const plain = ['a b', "it's", '$HOME', 'a&b|c', '-x']
   for (const shell of [process.platform === 'win32' ? 'cmd' : 'bash', 'pwsh']) {
     assert.deepEqual(JSON.parse((await winshell(['run', '--shell', shell, '--', process.execPath, 'words.cjs', ...plain])).stdout), plain, shell)

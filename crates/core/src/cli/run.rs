@@ -74,17 +74,27 @@ pub(super) async fn run(options: &Options, runner: &Runner<'_>, json: bool) -> R
 impl Options {
     /// The words as an argv, if they name a program. No shell can then change them.
     fn program(&self) -> Option<Vec<String>> {
-        let (name, arguments) = self.words.split_first()?;
         if self.shell.is_some() || !self.command.is_empty() {
             return None;
         }
+        let (name, arguments) = self.words.split_first()?;
+        Some([&[self.find(name)?], arguments].concat())
+    }
+
+    fn find(&self, program: &str) -> Option<String> {
         let cwd = std::path::absolute(Path::new(self.workdir.as_deref().unwrap_or("."))).ok()?;
-        let path = which::which_in(name, std::env::var_os("PATH"), cwd).ok()?;
-        Some([&[path.to_str()?.to_owned()], arguments].concat())
+        let path = which::which_in(program, std::env::var_os("PATH"), cwd).ok()?;
+        path.into_os_string().into_string().ok()
     }
 
     /// The command as it was typed, then each word quoted for the shell.
     fn line(&self) -> Checked<String> {
+        // `--` is also the only way to give a command line that starts with a dash.
+        if let ([], [line]) = (&*self.command, &*self.words)
+            && self.find(line).is_none()
+        {
+            return Ok(line.clone());
+        }
         let mut fields = Fields::new("options", json!({ "shell": self.shell }))?;
         let shell = fields.choice("shell", &Shell::ALL, Shell::name)?.unwrap_or(Shell::DEFAULT);
         let mut parts = self.command.clone();

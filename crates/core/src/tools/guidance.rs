@@ -11,7 +11,9 @@ pub fn prompt(config: &Config, has_remote: bool) -> String {
         } else {
             "Use encoding_run when output may not be UTF-8; encoding_decode for garbled text."
         }),
-        config.fix_builtin_files.then_some("read, edit, write and grep keep any file's encoding."),
+        config
+            .fix_builtin_files
+            .then_some("read, edit, write and grep handle any file encoding and keep it."),
         has_remote.then_some("Use uuyc_terminal for the user's other PCs."),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
