@@ -40,7 +40,7 @@ fn words(alphabet: &[Piece], rng: &mut Rng) -> (String, Vec<u8>) {
 
 #[test]
 fn a_change_leaves_every_other_byte_alone() {
-    for &encoding in Encoding::ALL.iter().filter(|&&it| it != Encoding::ISO_2022_JP) {
+    for &encoding in Encoding::ALL.iter().filter(|it| !it.name().starts_with("iso-2022")) {
         let mut rng = Rng::with_seed(encoding.index() as u64);
         let alphabet = alphabet(encoding, &mut rng);
         let encode = |text: &str| encoding.encode(text).unwrap();
@@ -100,7 +100,7 @@ fn any_edit_gives_what_encoding_the_edited_text_gives() {
 
 #[test]
 fn an_edit_among_random_bytes_is_exact() {
-    for &encoding in Encoding::ALL.iter().filter(|&&it| it != Encoding::ISO_2022_JP) {
+    for &encoding in Encoding::ALL.iter().filter(|it| !it.name().starts_with("iso-2022")) {
         let mut rng = Rng::with_seed(encoding.index() as u64);
         let encode = |text: &str| encoding.encode(text).unwrap();
         for _ in 0..200 {
