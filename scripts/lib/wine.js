@@ -3,7 +3,7 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
+import { copyFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { cached, fingerprint } from './cache.js'
@@ -24,11 +24,12 @@ function wineFolder() {
 
 /** The command to put in front of a Windows program, to run it in a console on code page 936. */
 export function wine() {
-  const source = join(toolchain, 'console.rs')
-  const launcher = cached(`console-${fingerprint(source)}`, (cwd) => {
+  const [source, script] = ['console.rs', 'console.sh'].map((file) => join(toolchain, file))
+  const launcher = cached(`console-${fingerprint(source, script)}`, (cwd) => {
     run(['rustc', '-O', '--edition=2024', '--target', WINDOWS_TARGET, source], { cwd, env: crossRust() })
+    copyFileSync(script, join(cwd, 'console.sh'))
   })
-  return [join(wineFolder(), 'bin', 'wine'), join(launcher, 'console.exe')]
+  return ['bash', join(launcher, 'console.sh'), join(wineFolder(), 'bin', 'wine')]
 }
 
 /**
@@ -86,7 +87,7 @@ export async function succeedsWithWine(argv, env, stdio) {
  */
 function startServer(server) {
   const { status } = spawnSync(server, ['--persistent=60'], { stdio: 'ignore' })
-  if (status === 0) spawnSync(wine()[0], ['cmd', '/c', 'exit'], { stdio: 'ignore', timeout: 120_000 })
+  if (status === 0) spawnSync(join(dirname(server), 'wine'), ['cmd', '/c', 'exit'], { stdio: 'ignore', timeout: 120_000 })
 }
 
 /** @param {string} mark */

@@ -1,18 +1,20 @@
-//! `console.exe PROGRAM ARGUMENT…` starts a program under Wine as a Windows terminal would.
+//! `console.exe REPORT PROGRAM ARGUMENT…` starts a program under Wine as a Windows terminal would,
+//! and writes its exit code to the file REPORT.
 //!
 //! Wine gives a program no console, without which PowerShell does nothing and `chcp` fails, and it
 //! hands over Unix pipes, which Node can't open. This supplies a hidden console and Windows pipes.
 
 use std::io::{self, Read, Write};
 use std::os::windows::process::CommandExt;
-use std::process::{self, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 fn main() -> io::Result<()> {
     let mut argv = env::args_os().skip(1);
+    let report = argv.next().expect("a file for the exit code");
     let mut child = Command::new(argv.next().expect("a program to start"))
         .args(argv)
         .creation_flags(CREATE_NO_WINDOW)
@@ -34,7 +36,7 @@ fn main() -> io::Result<()> {
     }
     // Unix keeps one byte of an exit code, which must not turn a failure into 0.
     let code = status.code().and_then(|code| u8::try_from(code).ok());
-    process::exit(code.unwrap_or(u8::MAX).into())
+    fs::write(report, code.unwrap_or(u8::MAX).to_string())
 }
 
 fn relay(
