@@ -1,11 +1,13 @@
 // One call, many devices.
 import assert from 'node:assert/strict'
+import { execFile } from 'node:child_process'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { startHost } from './support/host.js'
 import { startRemoteHost } from './support/remote-host.js'
 import { createStandIn, devices, until } from './support/stand-in.js'
+import { root } from './support/tools.js'
 
 const FLEET = ['Build-10', 'Build-2', 'Build-3'].map((name, index) => ({ id: `aeawfleet000000${index}`, name, online: index < 2 }))
 const terminalCalls = (standIn) => standIn.calls().filter(({ argv }) => argv.includes('term') && !argv.includes('--help'))
@@ -81,6 +83,28 @@ describe('targets', () => {
     assert.deepEqual([value.ok, value.results[1].device.isOnline], [true, true])
     assert.match(text, /^== Build-2 ==\nThe device is online, and was[^=]*== Build-3 ==\nThe device is online again/)
   })
+})
+
+test('the command line takes several devices, and cleans them', async (t) => {
+  const standIn = await createStandIn({ devices: [FLEET[0], { ...FLEET[1], name: 'one, two' }, FLEET[2]] })
+  t.after(standIn.dispose)
+  const winshell = (...args) =>
+    new Promise((resolve) => {
+      execFile(process.execPath, [join(root, 'bin/dsh-winshell.js'), ...args, '--cli-path', standIn.cliPath], (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }))
+    })
+  const one = await winshell('exec', 'one, two', `'out'; [Console]::Error.WriteLine('err')`)
+  assert.deepEqual([one.code, one.stdout, one.stderr.split('\n')[0]], [0, 'out\n', 'err'])
+  const several = await winshell('exec', 'Build-10, one', 'exit 7')
+  assert.equal(several.code, 7)
+  assert.match(several.stdout, /^== Build-10, one, two \(\w+\) ==\n/)
+  assert.equal((await winshell('wait_online', 'Build-10,Build-3', '--timeout-ms', '1000')).code, 124)
+
+  const folders = FLEET.slice(0, 2).map(({ id }) => join(standIn.localAppData(id), 'dsh-winshell'))
+  assert.ok(folders.every(existsSync))
+  await until(async () => (await standIn.processes()).length === 0)
+  const cleaned = await winshell('clean', 'Build-10', 'one')
+  assert.equal(cleaned.code, 0, cleaned.stdout)
+  await until(() => !folders.some(existsSync))
 })
 
 test('neither wait_online nor the list after a failed open believes an old "online"', async (t) => {

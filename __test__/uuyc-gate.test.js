@@ -45,7 +45,7 @@ test('trust goes by id, or by a whole name that only one device has', async (t) 
 test('a trustedDevices entry that trusts nothing is named, with the line that would work', async (t) => {
   const { uuyc } = await startRemoteHost(t, { mode: 'workspace-write', config: { trustedDevices: ['书房', 'Build-Server'] } })
   const { text } = await uuyc('disconnect')
-  assert.match(text, new RegExp(`entry "书房" is no device's whole name or id.*trustedDevices: \\[${devices.desktop.id}]`))
+  assert.match(text, new RegExp(`entry "书房" is no device's whole name or id.*trustedDevices: \\[${devices.desktop.id}, ${devices.server.id}]`))
   assert.doesNotMatch(text, /Build-Server/)
 })
 

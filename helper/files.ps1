@@ -137,11 +137,12 @@ function Initialize-Folder($Path, $IsInside) {
     $folder = [IO.Directory]::CreateDirectory($Path)
     if ($IsInside -and (Test-Link $folder)) { throw 'it is a link' }
     $null = $readyFolders.Add($Path)
-    foreach ($part in $folder.GetFiles('.winshell-*.part')) {
-        if ($part.Name -match '^.winshell-[0-9a-f]{16}.part$' -and $part.LastWriteTime.AddDays(1) -lt [DateTime]::Now) {
-            try { $part.Delete() } catch { continue }
+    # We may be allowed to write here, but not to list or to delete.
+    try {
+        foreach ($part in $folder.GetFiles('.winshell-*.part')) {
+            if ($part.Name -match '^.winshell-[0-9a-f]{16}.part$' -and $part.LastWriteTime.AddDays(1) -lt [DateTime]::Now) { $part.Delete() }
         }
-    }
+    } catch { return }
 }
 
 # Builds a file in steps: 'start+count' copies from the old one, and 'count' takes bytes that

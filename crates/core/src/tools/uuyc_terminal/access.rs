@@ -90,7 +90,11 @@ pub fn idle_trust(config: &Config, devices: &[Device]) -> Vec<String> {
         let remedy = match devices::matches(devices, entry)[..] {
             [] => format!("The devices are: {}.", list(devices)),
             ref meant => {
-                format!("For {}, write {}.", list(meant.iter().copied()), trust_line(meant))
+                format!(
+                    "For {}, write {}.",
+                    list(meant.iter().copied()),
+                    trust_line(config, devices, meant)
+                )
             }
         };
         Some(format!("The trustedDevices entry {entry:?} {why}, so it trusts nothing. {remedy}"))
@@ -98,21 +102,26 @@ pub fn idle_trust(config: &Config, devices: &[Device]) -> Vec<String> {
     config.trusted_devices.iter().filter_map(complaint).collect()
 }
 
-/// The line of config that trusts these devices.
-pub fn trust_line(devices: &[&Device]) -> String {
-    let ids: Vec<_> = devices.iter().map(|device| &*device.id).collect();
+/// The line of config that trusts the `added` devices, and all that are trusted now.
+pub fn trust_line(config: &Config, listed: &[Device], added: &[&Device]) -> String {
+    let is_wanted = |device: &&Device| added.contains(device) || is_trusted(config, listed, device);
+    let ids: Vec<_> = listed.iter().filter(is_wanted).map(|device| &*device.id).collect();
     format!("`trustedDevices: [{}]`", ids.join(", "))
 }
 
-impl Resolved {
-    /// Whether the config's `name` means this device and no other. Anyone on the account can
-    /// give a second device the same name.
-    fn is_named(&self, name: &str) -> bool {
-        devices::exact_matches(&self.listing.devices, name) == [&self.device]
-    }
+/// Whether the config's `name` means this device and no other. Anyone on the account can give a
+/// second device the same name.
+fn is_named(listed: &[Device], device: &Device, name: &str) -> bool {
+    devices::exact_matches(listed, name) == [device]
+}
 
+fn is_trusted(config: &Config, listed: &[Device], device: &Device) -> bool {
+    config.trusted_devices.iter().any(|name| is_named(listed, device, name))
+}
+
+impl Resolved {
     pub fn is_trusted(&self, config: &Config) -> bool {
-        config.trusted_devices.iter().any(|name| self.is_named(name))
+        is_trusted(config, &self.listing.devices, &self.device)
     }
 
     pub fn has_terminal(&self) -> std::result::Result<(), Failure> {
@@ -142,7 +151,10 @@ impl Resolved {
     }
 
     async fn password(&self, config: &Config, call: &Call<'_>) -> Result<Option<SecretString>> {
-        let own = config.device_password_env.iter().filter(|(device, _)| self.is_named(device));
+        let own = config
+            .device_password_env
+            .iter()
+            .filter(|(name, _)| is_named(&self.listing.devices, &self.device, name));
         for name in own.map(|(_, name)| name).chain([&config.password_env]) {
             if let Some(password) = call.host.credential(name.clone()).await? {
                 return Ok(Some(password));

@@ -152,10 +152,10 @@ impl Question<'_> {
         }
         let first =
             if self.scope == Scope::ThisCall { "switch to workspace-write and " } else { "" };
-        let line = access::trust_line(&self.each().collect::<Vec<_>>());
         let listed = self.devices.first().map_or(&[][..], |resolved| &resolved.listing.devices);
+        let line = access::trust_line(self.config, listed, &self.each().collect::<Vec<_>>());
         let mut sentences = access::idle_trust(self.config, listed);
-        sentences.insert(0, format!("{first}add {line} to the plugin's config."));
+        sentences.insert(0, format!("{first}set {line} in the plugin's config."));
         sentences.join(" ")
     }
 
