@@ -121,7 +121,8 @@ for (const dialect of DIALECTS) {
       assert.deepEqual([result.ok, result.timedOut], [false, true])
       assert.match(result.stdout, /^early\n\d+\n$/)
       await hasEnded(remote, Number(result.stdout.split('\n')[1]))
-      assertRan(await inSession('$kept'), result.stateLost ? '' : '42\n')
+      assert.ok(!result.stateLost, result.text)
+      assertRan(await inSession('$kept'), '42\n')
     })
 
     test('cancelling ends the tree', async () => {

@@ -19,4 +19,4 @@ Stop-ProcessTree $self $since {
     $script:isKept = !(Test-Finally) -and $shell.BeginStop($null, $null) -and ($running.AsyncWaitHandle.WaitOne(100) -or (Test-InCommand))
     if (!$isKept) { & $freeze }
 }
-$isKept -and $running.AsyncWaitHandle.WaitOne(700)
+$isKept -and $running.AsyncWaitHandle.WaitOne(3000)

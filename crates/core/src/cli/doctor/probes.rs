@@ -82,9 +82,9 @@ pub const POWERSHELL: &[Probe] = &[
 /// There, .NET stands between us and a command's stdin.
 pub const DEVICE_POWERSHELL: &[Probe] = &[Probe {
     name: "stdin without a BOM",
-    command: "if ($PSVersionTable.Platform -eq 'Unix') { cat } else { findstr x | Write-Output }",
+    command: "[Console]::OpenStandardInput().ReadByte()",
     more: &[("stdin", "x\n")],
-    passes: |reply| reply.is_ok_and(|it| it.stdout() == "x\n"),
+    passes: |reply| reply.is_ok_and(|it| it.stdout() == "120\n"),
 }];
 
 pub const CMD: &[Probe] = &[
