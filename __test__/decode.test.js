@@ -36,13 +36,15 @@ describe('one line, with no hint', () => {
   const lines = [
     ['gbk', '中文', 'd6d0cec4'],
     ['gbk', '目录\r\n', 'c4bfc2bc0d0a'],
-    ['gbk', '用户名是𠮷田，已完成 😀\r\n', 'd3c3bba7c3fbcac79534b235ccefa3acd2d1cdeab3c9209439fc360d0a'],
+    ['gb18030', '用户名是𠮷田，已完成 😀\r\n', 'd3c3bba7c3fbcac79534b235ccefa3acd2d1cdeab3c9209439fc360d0a'],
     ['cp950', '找不到檔案。', 'a7e4a4a3a8ecc0c9aed7a143'],
     ['cp932', 'ファイルを表示', '837483408343838b82f0955c8ea6'],
     ['cp932', 'ﾌｧｲﾙが見つかりません', 'cca7b2d982aa8ca982c282a982e882dc82b982f1'],
     ['cp949', '파일이 없습니다', 'c6c4c0cfc0cc20bef8bdc0b4cfb4d9'],
     ['euc-jp', 'ファイルが見つかりません', 'a5d5a5a1a5a4a5eba4acb8aba4c4a4aba4eaa4dea4bba4f3'],
     ['iso-2022-jp', '日本語のメール', '1b2442467c4b5c386c244e2561213c256b1b2842'],
+    ['iso-2022-kr', '파일이 없습니다', '1b2429430e4644404f404c0f200e3e783d40344f34590f'],
+    ['johab', '파일이 없습니다', 'cc61b7a9b7a120b4f4af7393a19461'],
     ['cp1252', 'Mise à jour terminée', '4d69736520e0206a6f7572207465726d696ee965'],
     ['cp850', 'Mise à jour terminée', '4d6973652085206a6f7572207465726d696e8265'],
     ['cp850', '├───src\r\n│   └───lib\r\n', 'c3c4c4c47372630d0ab3202020c0c4c4c46c69620d0a'],
@@ -80,11 +82,14 @@ describe('Unicode', () => {
     ['utf-16be', 'without one', utf16(text).swap16()],
     ['utf-32le', 'with a mark', utf32],
     ['utf-32be', 'with a mark', Buffer.from(utf32).swap32()],
+    ['utf-32le', 'without one', utf32.subarray(4)],
+    ['utf-32be', 'without one', Buffer.from(utf32.subarray(4)).swap32()],
   ]
   for (const [encoding, mark, bytes] of forms) {
     test(`${encoding} ${mark}`, () => {
       assert.deepEqual(detect(bytes), { text, encodings: [encoding], lossy: false, binary: false })
       assert.equal(decode(bytes, { encoding }).text, text)
+      assert.equal(detect(bytes).bom, mark === 'with a mark' || undefined)
     })
   }
 
@@ -143,7 +148,59 @@ describe('Unicode', () => {
   })
 })
 
+describe('UTF-16 that was edited as bytes', () => {
+  const texts = ['// 配置读取模块\r\nint size = 4;\r\n\r\n上次的结果\r\n', 'first line\nsecond line\n', '正在安装，请稍候\r\nОшибка 5\r\n']
+  const byteLines = (bytes) => bytes.toString('latin1').split(/(?<=\n)/)
+  const edit = (bytes, change) => Buffer.from(byteLines(bytes).map(change).join(''), 'latin1')
+  const forms = (text) => [utf16(`\uFEFF${text}`), utf16(text), utf16(`\uFEFF${text}`).swap16()]
+
+  test('is read right after its line ends were converted', () => {
+    for (const text of texts) {
+      for (const bytes of forms(text).map((form) => edit(form, (line) => line.replace('\n', '\r\n')))) {
+        assert.equal(detect(bytes).text, text)
+        assert.equal(detect(join('start\r\n', bytes, 'done\r\n')).text, `start\r\n${text}done\r\n`)
+      }
+    }
+  })
+
+  test('is read right after its lines were numbered', () => {
+    for (const text of texts) {
+      for (const form of forms(text)) {
+        const numbered = detect(edit(form, (line, at) => `${String(at + 1).padStart(6)}\t${line}`)).text
+        assert.match(numbered, /^ {5}1\t.*\r?\n {5}2\t/)
+        assert.equal(numbered.replaceAll(/^ +\d\t/gm, ''), text)
+      }
+    }
+  })
+
+  test('is lossy after any other edit', () => {
+    for (const text of texts) {
+      for (const prefix of ['+', '> ', 'notes.txt:']) {
+        const result = detect(edit(utf16(`\uFEFF${text}`), (line) => prefix + line))
+        assert.ok(result.lossy, JSON.stringify(result))
+      }
+    }
+  })
+})
+
 describe('streams', () => {
+  test('the encoding may change within a line, however long the stream', () => {
+    const line = join('驱动/串口.c:12: // ', GBK_LINE)
+    assert.equal(detect(Buffer.alloc(line.length * 3000, line)).text, '驱动/串口.c:12: // 找不到文件。\r\n'.repeat(3000))
+    const gbk = Buffer.alloc(GBK_LINE.length * 3000, GBK_LINE)
+    const joined = detect(join(gbk, GBK_LINE.subarray(0, -2), '配置目录\n', gbk), CHINESE).text
+    assert.ok(joined.includes('\n找不到文件。配置目录\n找'))
+  })
+
+  test('text around binary data keeps its encoding', () => {
+    const { text, binary } = detect(join(GBK_LINE, gzipSync(readFileSync(new URL(import.meta.url))), GBK_LINE), CHINESE)
+    assert.ok(binary && text.startsWith('找不到文件。\r\n') && text.endsWith('找不到文件。\r\n'))
+  })
+
+  test('more text than a string can hold is refused with the limit', () => {
+    assert.throws(() => decode(Buffer.alloc(2 ** 29, 'a')), /longer than the 536870888 characters/)
+  })
+
   test('the encoding may change at every line', () => {
     const round = join(GBK_LINE, '完成 😀\n', utf16('正在重试\r\n'), 'plain\n')
     for (const count of [1, 2000]) {

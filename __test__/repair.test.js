@@ -67,6 +67,20 @@ describe('misreadings, the latest first', () => {
     assert.equal(mend(Buffer.from('The build has finished').toString('utf16le')).text, 'The build has finished')
   })
 
+  test('page 866 whose letter а became a space is whole only if no gap is in doubt', () => {
+    const flattened = (text) => {
+      const bytes = [...text].map((char) => char.codePointAt(0)).map((it) => (it < 0x80 ? it : it < 0x440 ? it - 0x390 : it - 0x360))
+      return new TextDecoder('windows-1251').decode(Uint8Array.from(bytes)).replaceAll('\u00A0', ' ')
+    }
+    for (const text of ['Отказано в доступе.', 'Файл не найден', 'Процесс не может получить доступ']) {
+      assert.equal(mend(flattened(text)).text, text)
+    }
+    for (const text of ['Папка пуста а задача снята', 'Абракадабра Гватемала Панама ламантин']) {
+      const result = mend(flattened(text))
+      assert.ok(result.changed && (result.text === text || !result.ok), JSON.stringify(result))
+    }
+  })
+
   test('what the web does to UTF-8', () => {
     assert.equal(mend('voilÃ  le cafÃ©').text, 'voilà le café')
     assert.equal(mend('voilÃ le cafÃ©').text, 'voilà le café')
@@ -132,6 +146,8 @@ describe('loss', () => {
     for (const [input, count] of [
       ['锟斤拷锟斤拷', 4],
       ['a\uFFFD\uFFFDb', 2],
+      ...['ï¿½', '∩┐╜', '´┐¢', 'пїЅ', 'я┐╜', 'ďż˝'].map((mark) => [`name: ${mark}${mark}`, 2]),
+      ...['占쏙옙', '嚙踝蕭'].map((mark) => [`name: ${mark}`, 2]),
       ['???? ??', 6],
       ['half \uD83D', 1],
       ['锟斤拷锟斤拷锟节癸拷锟届函锟斤拷', 6],
@@ -175,10 +191,15 @@ describe('sound text', () => {
   ]
   for (const text of texts) {
     test(JSON.stringify(text), () => {
-      const { alternatives: _, ...result } = mend(text)
+      const { alternatives: _, guess: __, ...result } = mend(text)
       assert.deepEqual(result, unchanged(text))
     })
   }
+
+  test('a file is not changed for one line that looks better garbled', () => {
+    const text = `${'// Größe ändern, später prüfen\n'.repeat(50)}// abhõngig\n`
+    assert.equal(mend(text).changed, false)
+  })
 
   test('a close call is listed', () => {
     const { text, alternatives } = mend('¸ð¾²')

@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 
 use napi::bindgen_prelude::{
-    FromNapiValue, Object, ToNapiValue, TypeName, Uint8ArraySlice, Unknown, Utf16String,
+    FromNapiValue, JsObjectValue, Object, ToNapiValue, TypeName, Uint8ArraySlice, Unknown,
+    Utf16String,
 };
-use napi::{Env, Error, JsValue, Result, Status, ValueType, sys};
+use napi::{Env, Error, JsValue, Property, PropertyAttributes, Result, Status, ValueType, sys};
 use napi_derive::napi;
 
 use winshell_core::local::host_code_pages;
@@ -13,6 +14,9 @@ use winshell_text::{CodePages, DecodeOptions, Encoding, RepairOptions};
 
 /// V8 takes over a string of this many units, instead of copying it.
 const ADOPTED: usize = 1 << 17;
+
+/// The most UTF-16 units that a string of V8 can have.
+const LONGEST: usize = (1 << 29) - 24;
 
 /// Text in the form in which V8 keeps it, so that handing it to JavaScript is a plain copy.
 /// Make it off the event loop, with `JsText::from(string)`.
@@ -46,12 +50,21 @@ impl ToNapiValue for JsText {
     unsafe fn to_napi_value(raw: sys::napi_env, text: Self) -> Result<sys::napi_value> {
         let env = Env::from_raw(raw);
         let string = match text {
+            Self::Ascii(text) if text.len() > LONGEST => return Err(too_long()),
+            Self::Utf16(units) if units.len() > LONGEST => return Err(too_long()),
             Self::Ascii(text) => env.create_string_latin1(text)?,
             Self::Utf16(units) if units.len() >= ADOPTED => return adopted(env, units),
             Self::Utf16(units) => env.create_string_utf16(units)?,
         };
         Ok(string.raw())
     }
+}
+
+fn too_long() -> Error {
+    let limit = format_args!(
+        "the text is longer than the {LONGEST} characters that a JavaScript string can hold. Decode it in parts, or with `dsh-winshell cat`"
+    );
+    invalid("bytes", limit)
 }
 
 /// A string that V8 reads in place. napi's own does not tell V8 its size, so that garbage of
@@ -88,7 +101,7 @@ fn adopted(env: Env, units: Vec<u16>) -> Result<sys::napi_value> {
     if status != sys::Status::napi_ok {
         // SAFETY: V8 did not take the units.
         unsafe { release(env.raw().cast(), std::ptr::null_mut(), owner) };
-        return Err(invalid("bytes", "the text is longer than a JavaScript string can be"));
+        return Err(Error::from_status(status.into()));
     }
     Ok(string)
 }
@@ -102,25 +115,47 @@ struct Decoded {
 }
 
 impl Decoded {
-    fn new<T>(decoded: winshell_text::Decoded<T>, text: impl FnOnce(T) -> JsText) -> Self {
+    fn object<T>(
+        env: &Env,
+        decoded: winshell_text::Decoded<T>,
+        text: impl FnOnce(T) -> JsText,
+    ) -> Result<Object<'_>> {
         let encodings = decoded.encodings.iter().map(|encoding| encoding.name()).collect();
-        Self { text: text(decoded.text), encodings, lossy: decoded.lossy, binary: decoded.binary }
+        let fields = Self {
+            text: text(decoded.text),
+            encodings,
+            lossy: decoded.lossy,
+            binary: decoded.binary,
+        };
+        let mut object = Object::from_unknown(fields.into_unknown(env)?)?;
+        if decoded.bom {
+            // Not enumerable, so that the same text gives an equal result with a mark and without.
+            let bom = Property::new().with_utf8_name("bom")?.with_napi_value(env, true)?;
+            object
+                .define_properties(&[bom.with_property_attributes(PropertyAttributes::Default)])?;
+        }
+        Ok(object)
     }
 }
 
 #[napi(catch_unwind)]
-fn decode(bytes: Unknown<'_>, options: Unknown<'_>) -> Result<Decoded> {
+fn decode<'env>(env: &'env Env, bytes: Unknown<'_>, options: Unknown<'_>) -> Result<Object<'env>> {
     // Options come first: a getter among them could detach the buffer.
     let options = Options::new(options)?;
     let options =
         DecodeOptions { encoding: options.label("encoding")?, code_pages: options.code_pages()? };
     let bytes = Uint8ArraySlice::from_unknown(bytes)
         .map_err(|_| invalid("bytes", "expected a Buffer or a Uint8Array"))?;
-    Ok(if bytes.is_ascii() {
-        Decoded::new(winshell_text::decode(&bytes, options), JsText::from)
+    let is_ascii = bytes.is_ascii();
+    // No character takes more than four bytes.
+    if bytes.len() / 4 > LONGEST || bytes.len() > LONGEST && is_ascii && !bytes.contains(&0) {
+        return Err(too_long());
+    }
+    if is_ascii {
+        Decoded::object(env, winshell_text::decode(&bytes, options), JsText::from)
     } else {
-        Decoded::new(winshell_text::decode_to_utf16(&bytes, options), JsText::Utf16)
-    })
+        Decoded::object(env, winshell_text::decode_to_utf16(&bytes, options), JsText::Utf16)
+    }
 }
 
 /// Gives the repaired text, if it differs, and the other fields as JSON, from which V8 builds an

@@ -2,7 +2,7 @@
 import * as jschardet from 'jschardet'
 import { decode, repair } from '../../index.js'
 import { askPython } from './peers.js'
-import { documents, everyScript, ftfyCases } from './suites.js'
+import { documents, everyScript, ftfyCases, namesAndPlaces, sourceFiles } from './suites.js'
 
 export const US = 'dsh-winshell'
 
@@ -53,12 +53,16 @@ function repairing(title, cases) {
 
 export function measureAccuracy(cases) {
   const ofKind = (kind) => cases.repairing.filter((item) => item.kind === kind)
+  const working = (kind) => cases.working.filter((item) => item.kind === kind)
+  const sound = (texts) => texts.map((text) => ({ text, expected: text }))
   const scripts = everyScript(3)
   const codePages = { ansi: 936, oem: 936 }
   return {
     decode: [
       decoding("Console output, host's pages known", cases.decoding, true),
       decoding('Console output, no hint', cases.decoding, false),
+      decoding("Two encodings in a line, host's pages known", working('line'), true),
+      decoding("Short source files, host's pages known", working('file'), true),
       decoding(
         'UTF-8 in 500 languages, Chinese host',
         scripts.map((text) => ({ bytes: Buffer.from(text), expected: text, codePages })),
@@ -70,10 +74,9 @@ export function measureAccuracy(cases) {
       repairing('Garbled text, no hint', ofKind('garbled')),
       repairing('Garbled text with lost bytes', ofKind('lossy')),
       repairing('Sound console text', ofKind('clean')),
-      repairing(
-        'Sound text in 500 languages',
-        scripts.map((text) => ({ text, expected: text })),
-      ),
+      repairing('Sound text in 500 languages', sound(scripts)),
+      repairing('Sound words and names in 70 locales', sound(namesAndPlaces())),
+      repairing('Sound source files', sound(sourceFiles())),
       repairing("ftfy's test cases", ftfyCases()),
     ],
   }

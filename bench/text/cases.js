@@ -6,186 +6,44 @@ import { allFakers, SimpleFaker } from '@faker-js/faker'
 import * as iconv from 'iconv-lite'
 import { here } from './install.js'
 
-/** Each with its host's pages, its share of the cases, and its usual misreadings as [written, read]. */
+/** Each with its host's pages, its share of the cases, and its usual misreadings as written>read. */
 const LANGUAGES = [
-  [
-    'zh-cn',
-    'zh_CN',
-    936,
-    936,
-    8,
-    [
-      [936, 28591],
-      [936, 437],
-      [65001, 1252],
-      [65001, 437],
-      [65001, 936],
-    ],
-  ],
-  [
-    'zh-tw',
-    'zh_TW',
-    950,
-    950,
-    2,
-    [
-      [950, 1252],
-      [950, 936],
-      [65001, 1252],
-      [65001, 950],
-    ],
-  ],
-  [
-    'ja',
-    'ja',
-    932,
-    932,
-    2,
-    [
-      [932, 1252],
-      [932, 936],
-      [65001, 1252],
-      [65001, 932],
-    ],
-  ],
-  [
-    'ko',
-    'ko',
-    949,
-    949,
-    2,
-    [
-      [949, 1252],
-      [949, 936],
-      [65001, 1252],
-      [65001, 949],
-    ],
-  ],
-  [
-    'ru',
-    'ru',
-    1251,
-    866,
-    2,
-    [
-      [1251, 1252],
-      [1251, 866],
-      [866, 1251],
-      [65001, 1251],
-      [65001, 866],
-    ],
-  ],
-  [
-    'de',
-    'de',
-    1252,
-    850,
-    1,
-    [
-      [1252, 850],
-      [850, 1252],
-      [65001, 1252],
-      [65001, 850],
-    ],
-  ],
-  [
-    'fr',
-    'fr',
-    1252,
-    850,
-    1,
-    [
-      [1252, 850],
-      [850, 1252],
-      [65001, 1252],
-      [65001, 850],
-    ],
-  ],
-  [
-    'es',
-    'es',
-    1252,
-    850,
-    0.5,
-    [
-      [1252, 850],
-      [850, 1252],
-      [65001, 1252],
-      [65001, 10000],
-    ],
-  ],
-  [
-    'pt-br',
-    'pt_BR',
-    1252,
-    850,
-    0.5,
-    [
-      [1252, 850],
-      [850, 1252],
-      [65001, 1252],
-      [65001, 437],
-    ],
-  ],
-  [
-    'pl',
-    'pl',
-    1250,
-    852,
-    0.4,
-    [
-      [1250, 852],
-      [852, 1250],
-      [1250, 1252],
-      [65001, 1250],
-    ],
-  ],
-  [
-    'cs',
-    'cs_CZ',
-    1250,
-    852,
-    0.3,
-    [
-      [1250, 852],
-      [852, 1250],
-      [1250, 1252],
-      [65001, 852],
-    ],
-  ],
-  [
-    'tr',
-    'tr',
-    1254,
-    857,
-    0.3,
-    [
-      [1254, 857],
-      [857, 1254],
-      [1254, 1252],
-      [65001, 1254],
-    ],
-  ],
+  ['zh-cn', 'zh_CN', 936, 936, 8, '936>28591 936>437 65001>1252 65001>437 65001>936'],
+  ['zh-tw', 'zh_TW', 950, 950, 2, '950>1252 950>936 65001>1252 65001>950'],
+  ['ja', 'ja', 932, 932, 2, '932>1252 932>936 65001>1252 65001>932'],
+  ['ko', 'ko', 949, 949, 2, '949>1252 949>936 65001>1252 65001>949'],
+  ['ru', 'ru', 1251, 866, 2, '1251>1252 1251>866 866>1251 65001>1251 65001>866'],
+  ['de', 'de', 1252, 850, 1, '1252>850 850>1252 65001>1252 65001>850'],
+  ['fr', 'fr', 1252, 850, 1, '1252>850 850>1252 65001>1252 65001>850'],
+  ['es', 'es', 1252, 850, 0.5, '1252>850 850>1252 65001>1252 65001>10000'],
+  ['pt-br', 'pt_BR', 1252, 850, 0.5, '1252>850 850>1252 65001>1252 65001>437'],
+  ['pl', 'pl', 1250, 852, 0.4, '1250>852 852>1250 1250>1252 65001>1250'],
+  ['cs', 'cs_CZ', 1250, 852, 0.3, '1250>852 852>1250 1250>1252 65001>852'],
+  ['tr', 'tr', 1254, 857, 0.3, '1254>857 857>1254 1254>1252 65001>1254'],
 ].map(([folder, locale, ansi, oem, share, misreadings]) => ({
   folder,
   locale,
   codePages: { ansi, oem },
   share,
-  misreadings,
+  misreadings: misreadings.split(' ').map((pair) => pair.split('>').map(Number)),
 }))
 
 const ARGUMENTS = ['main', 'index.ts', 'D:\\work\\app', '17', 'ES2022', '0x1F', 'Promise<void>']
 const FRAMES = ['%', '%', '%.docx', 'D:\\%\\src', '06/01/2026  17:40    <DIR>          %', 'user: % (3)']
 const DECORATIONS = ['✔ %', '├── %', '🎉 %', '% → ok', '│ % │', '⚠️ %', '• %', '[████░░] %']
 
+/** Lines in which U stands for UTF-8, and P for the host's page: from grep, blame, and programs that quote the system. */
+const TWO_IN_A_LINE = ['src/U.c:12:  int n = 0; // P', '^1a2b3c4 (U 2026-01-06 17:40:00 +0800 7) // P', "error: could not open 'D:/U.md': P", 'P: U']
+const STATEMENTS = ['uint8_t a; // %', '/* % */', '#define SIZE 16', '// 8%', 'puts("%");', '}', '# %', 'if (n > 0) {']
+
 const NAMES = { 65001: 'utf8', 28591: 'latin1', 10000: 'macintosh', 936: 'gbk' }
 const codec = (page) => NAMES[page] ?? `cp${page}`
 export const encode = (text, page) => iconv.encode(text, codec(page))
-const fits = (text, page) => iconv.decode(encode(text, page), codec(page)) === text
+export const fits = (text, page) => iconv.decode(encode(text, page), codec(page)) === text
 const isAscii = (text) => /^\p{ASCII}*$/u.test(text)
 
 /** Reads bytes as Windows does: a byte that a single-byte page leaves undefined is the C1 control of its number. */
-function misread(bytes, page) {
+export function misread(bytes, page) {
   const text = iconv.decode(bytes, codec(page))
   const isSingleByte = page < 932 || page > 950
   return isSingleByte ? text.replaceAll('\uFFFD', (_, at) => String.fromCharCode(bytes[at])) : text
@@ -212,11 +70,10 @@ export function messagesOf(folder) {
 }
 
 /** Seeded sources of lines in one language. */
-function writer({ folder, locale, codePages }, random) {
+function writer({ folder, locale, codePages }, random, messages) {
   const pick = (items) => random.helpers.arrayElement(items)
   const faker = allFakers[locale]
   faker.seed(random.number.int(2 ** 31))
-  const messages = messagesOf(folder)
   const until = (make) => {
     for (;;) {
       const text = make()
@@ -235,25 +92,25 @@ function writer({ folder, locale, codePages }, random) {
       '%',
       until(() => pick([fragment, fragment, name, name, faker.location.city])()),
     )
-  return { message, word, line: () => pick([message, message, word])() }
+  return { message, word, name: () => until(pick([fragment, name])), line: () => pick([message, message, word])() }
 }
 
 /** `size` cases of each kind for every twentieth share of a language. */
-export function makeCases(size, seed) {
+export function makeCases(size, seed, messagesIn = messagesOf) {
   const random = new SimpleFaker()
   random.seed(seed)
   const pick = (items) => random.helpers.arrayElement(items)
-  const writers = LANGUAGES.map((language) => writer(language, random))
-  const [decoding, repairing] = [[], []]
+  const writers = LANGUAGES.map((language) => writer(language, random, messagesIn(language.folder)))
+  const [decoding, repairing, working] = [[], [], []]
 
   for (const [index, { codePages, share, misreadings }] of LANGUAGES.entries()) {
     const { message, word, line } = writers[index]
     const legacy = () => pick([codePages.ansi, codePages.oem])
-    const decodes = (kind, parts) => {
+    const decodes = (kind, parts, cases = decoding) => {
       const bytes = Buffer.concat(
         parts.map(([text, page]) => (page === 1200 ? Buffer.from(text, 'utf16le') : encode(text, page))),
       )
-      decoding.push({ kind, codePages, bytes, expected: parts.map(([text]) => text).join('') })
+      cases.push({ kind, codePages, bytes, expected: parts.map(([text]) => text).join('') })
     }
     const repairs = (kind, text, expected) => repairing.push({ kind, codePages, text, expected })
 
@@ -286,6 +143,17 @@ export function makeCases(size, seed) {
       const lossy = codePages.ansi === 936 && misreadWithLoss(line(), pick(['?', '\uFFFD']))
       if (lossy && lossy.expected.includes('\uFFFD')) repairs('lossy', lossy.text, lossy.expected)
     }
+
+    for (let count = 0; count < size * share; count++) {
+      const { name } = writers[index]
+      const parts = `${pick(TWO_IN_A_LINE)}\r\n`.split(/([UP])/u)
+      const fill = { U: () => [name(), 65001], P: () => [pick([message, message, name])(), codePages.ansi] }
+      decodes('line', parts.map((part) => fill[part]?.() ?? [part, 65001]), working)
+      const statements = Array.from({ length: random.number.int({ min: 2, max: 12 }) }, () => pick(STATEMENTS))
+      const short = () => (codePages.ansi === codePages.oem ? name().slice(0, pick([1, 2, 4])) : name())
+      const file = [...statements.map((each) => each.replace('%', short)), `// ${message()}`]
+      decodes('file', [[`${random.helpers.shuffle(file).join('\r\n')}\r\n`, pick([codePages.ansi, codePages.ansi, 65001])]], working)
+    }
   }
-  return { decoding, repairing }
+  return { decoding, repairing, working }
 }

@@ -1,5 +1,5 @@
 // Draws the accuracy figures as bars. The colours read on a light page and on a dark one.
-const [WIDTH, LABELS, BARS, ROW] = [720, 130, 520, 18]
+const [WIDTH, LABELS, BARS, ROW] = [720, 140, 510, 18]
 const [INK, OURS, THEIRS] = ['#768390', '#2f81f7', '#8b949e']
 
 /** `groups` are rows of measureAccuracy, with the titles to show. */

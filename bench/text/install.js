@@ -21,7 +21,7 @@ function make(result, ...commands) {
 
 export function install() {
   make('node_modules', 'npm ci')
-  make('.cache/peers', `${python} -m pip install --quiet --target .cache/peers -r requirements.txt`)
+  make('.cache/peers/charset_normalizer', `${python} -m pip install --quiet --upgrade --target .cache/peers -r requirements.txt`)
   for (const [name, version] of SUITES) {
     make(
       `.cache/${name}-${version}`,

@@ -5,6 +5,7 @@ import time
 
 import chardet
 import chardetng_py
+import charset_normalizer
 import ftfy
 
 # chardetng takes a top-level domain as its hint.
@@ -27,10 +28,17 @@ def with_chardetng(data, pages):
     return "iso-2022-jp" if b"\x1b$B" in data else "utf-8"
 
 
+def with_charset_normalizer(data, pages):
+    own = pages and ["utf_8", "utf_16_le", *(CODECS.get(page, f"cp{page}") for page in pages.values())]
+    best = charset_normalizer.from_bytes(data, cp_isolation=own).best()
+    return best and best.encoding
+
+
 def detect(cases):
     inputs = [(bytes.fromhex(case["hex"]), case["codePages"]) for case in cases]
     return {
         "chardet": [with_chardet(*each) for each in inputs],
+        "charset-normalizer": [with_charset_normalizer(*each) for each in inputs],
         "chardetng": [with_chardetng(*each) for each in inputs],
     }
 

@@ -18,7 +18,7 @@ function printTable(title, head, rows) {
 
 const duration = (ms) => (ms < 1 ? `${(ms * 1000).toPrecision(3)} µs` : `${ms.toFixed(ms < 100 ? 1 : 0)} ms`)
 const isWanted = (part) => process.argv.length === 2 || process.argv.includes(part)
-const cases = makeCases(100, 2027)
+const cases = makeCases(40, 2027)
 
 if (isWanted('accuracy')) {
   const results = measureAccuracy(cases)
@@ -26,7 +26,7 @@ if (isWanted('accuracy')) {
     const cells = rows.map(({ title, count, wrong }) => [
       title,
       count,
-      ...Object.values(wrong).map((it) => it.toFixed(2)),
+      ...Object.values(wrong).map((it) => it.toFixed(count > 20_000 ? 3 : 2)),
     ])
     printTable(`${name}: percentage wrong`, ['Cases', 'Count', ...Object.keys(rows[0].wrong)], cells)
   }

@@ -4,6 +4,7 @@ import * as jschardet from 'jschardet'
 import { decode, repair } from '../../index.js'
 import { encode, messagesOf } from './cases.js'
 import { askPython } from './peers.js'
+import { variedGbk } from './suites.js'
 
 const NO_HINT = { codePages: null }
 
@@ -31,7 +32,7 @@ const lines = (folder) => messagesOf(folder).map((message) => `${message}\r\n`)
 
 export function measureSpeed(cases) {
   const chinese = lines('zh-cn').join('')
-  const [gbk, utf8] = [repeat(encode(chinese, 936), 4), repeat(Buffer.from(chinese), 4)]
+  const [gbk, utf8] = [repeat(Buffer.concat([variedGbk(), encode(chinese, 936)]), 4), repeat(Buffer.from(chinese), 4)]
   const short = cases.decoding
     .filter(({ kind }) => kind === 'message' || kind === 'word')
     .filter((_, at) => at % 7 === 0)
@@ -39,7 +40,7 @@ export function measureSpeed(cases) {
   const row = (work, peer, [ours, theirs], count = 1) => ({ work, peer, ours: ours / count, theirs: theirs / count })
   return [
     row(
-      '4 MB of GBK, detected',
+      '4 MB of varied GBK, detected',
       'jschardet with iconv-lite',
       race(
         9,
@@ -48,7 +49,7 @@ export function measureSpeed(cases) {
       ),
     ),
     row(
-      '4 MB of GBK, detected',
+      '4 MB of varied GBK, detected',
       'TextDecoder, told the encoding',
       race(
         25,

@@ -1,6 +1,7 @@
 // Public suites, with the labels that their authors gave them.
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { allLocales } from '@faker-js/faker'
 import { here } from './install.js'
 
 /** chardet's corpus, less the encodings that chardetng does not know. */
@@ -17,6 +18,30 @@ export function documents(decode) {
     })
   })
 }
+
+/** The GBK text of chardet's corpus: blogs and feeds, with their markup. */
+export function variedGbk() {
+  const folder = join(here, '.cache/chardet-5.2.0/tests/GB2312')
+  return Buffer.concat(readdirSync(folder).map((file) => readFileSync(join(folder, file))))
+}
+
+const strings = (value) => (typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(strings))
+
+/** Faker's words, names and places that are not all ASCII, at most 1,000 for each locale. */
+export const namesAndPlaces = () =>
+  Object.values(allLocales).flatMap((locale) => {
+    const words = [...new Set(strings(locale))].filter((text) => /\P{ASCII}/u.test(text))
+    return words.filter((_, at) => at % Math.ceil(words.length / 1000) === 0)
+  })
+
+/** The first lines beyond ASCII of each file in the packages here that are not about encodings. */
+export const sourceFiles = () =>
+  ['typescript', '@faker-js/faker'].flatMap((name) => {
+    const root = join(here, 'node_modules', name)
+    const files = readdirSync(root, { recursive: true }).filter((file) => /\.(ts|js|md|json)$/u.test(file))
+    const lines = (file) => readFileSync(join(root, file), 'utf8').split('\n').filter((line) => line.length < 400 && /\P{ASCII}/u.test(line))
+    return files.map((file) => lines(file).slice(0, 200).join('\n')).filter(Boolean)
+  })
 
 /** ftfy's own tests, those that it is known to fail included. */
 export function ftfyCases() {

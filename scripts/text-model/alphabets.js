@@ -109,7 +109,8 @@ function train(script, languages) {
   const counts = corpora.map((words) => countPairs(words, numbers, size))
   const pooled = counts[0].map((_, pair) => sum(counts.map((pairs) => pairs[pair])))
   const priors = [...Object.values(languages), ANY_LANGUAGE]
-  const anyLanguage = smooth(countPairs(wordsOfEveryLanguage(script), numbers, size), size)
+  const everyLanguage = wordsOfEveryLanguage(script)
+  const anyLanguage = smooth(countPairs(everyLanguage, numbers, size), size)
   const models = [
     ...counts.map((pairs) => smooth(pairs, size)),
     (/** @type {number} */ previous, /** @type {number} */ next) =>
@@ -126,7 +127,8 @@ function train(script, languages) {
     const number = numbers.get(fold(char)) ?? RARE
     return { number, bits: number === RARE ? RARE_BITS : TONED.test(char) ? TONED_BITS : 0 }
   }
-  return { script, size, priors, rows, letter }
+  const words = [...corpora, everyLanguage].flat().map((word) => word.map((it) => numbers.get(it) ?? RARE))
+  return { script, size, priors, rows, letter, words }
 }
 
 /**
@@ -135,7 +137,29 @@ function train(script, languages) {
  * @property {number} size How many letters it numbers
  * @property {number[]} priors The bits that each language costs
  * @property {number[][]} rows For each pair of numbers, the cost in each language
+ * @property {number[][]} words Those of its training text, as numbers
  * @property {(char: string) => { number: number, bits: number }} letter A letter's number and extra cost
  */
+
+/**
+ * A bit for the hash of each four letters in a row that some word has. It must agree with `is_known_spelling`.
+ * @param {Alphabet[]} alphabets
+ */
+export function spellingTable(alphabets) {
+  const table = new Uint8Array(2 ** 19)
+  for (const [script, { words }] of alphabets.slice(0, 2).entries()) {
+    for (const word of words) {
+      let four = 0
+      for (const number of [...word, EDGE]) {
+        four = (four << 8) | number
+        // Four letters of ASCII are never looked up.
+        const isPlain = script === 0 && [0, 8, 16, 24].map((shift) => (four >>> shift) & 0xff).every((it) => it !== RARE && it < 28)
+        const bit = Math.imul(four ^ (script << 7), 0x9e37_79b1) >>> 10
+        if (!isPlain) table[bit >> 3] |= 1 << (bit & 7)
+      }
+    }
+  }
+  return table
+}
 
 export const trainAlphabets = () => Object.entries(LANGUAGES).map(([script, languages]) => train(script, languages))

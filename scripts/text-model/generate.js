@@ -1,10 +1,12 @@
 // Writes the text model's tables. Run `npm start` in this folder; it needs Python with pip.
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { trainAlphabets } from './alphabets.js'
+import { spellingTable, trainAlphabets } from './alphabets.js'
 import { asciiTable } from './ascii.js'
 import { describeCharacters } from './characters.js'
 import { pairTable, trainCjk } from './cjk.js'
+import { trainClasses } from './classes.js'
 import { eighths } from './counts.js'
+import { trainGaps } from './gaps.js'
 
 const folder = new URL('../../crates/text/src/model/tables/', import.meta.url)
 
@@ -59,8 +61,11 @@ function saveAlphabets(alphabets) {
 }
 
 mkdirSync(folder, { recursive: true })
-const [alphabets, cjk] = [trainAlphabets(), trainCjk()]
+const [alphabets, cjk, { follows, signs }] = [trainAlphabets(), trainCjk(), trainClasses()]
 saveAlphabets(alphabets)
-saveCharacters(describeCharacters(alphabets, cjk))
+saveCharacters(describeCharacters(alphabets, cjk, signs))
 save('cjk-pairs.bin', pairTable(cjk))
 save('ascii-pairs.bin', Uint8Array.from(asciiTable()))
+save('spellings.bin', spellingTable(alphabets))
+save('follows.bin', follows)
+save('gaps.bin', new Uint8Array(trainGaps().buffer))

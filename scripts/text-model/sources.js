@@ -3,20 +3,37 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { runInNewContext } from 'node:vm'
-import { po } from 'gettext-parser'
+import { mo } from 'gettext-parser'
 
 const here = fileURLToPath(new URL('.', import.meta.url))
 const annotations = join(here, 'node_modules/cldr-annotations-full/annotations')
 const localeNames = join(here, 'node_modules/cldr-localenames-full/main')
 
-/** How each source spells the languages that it does not spell as CLDR does. */
-const SPELLINGS = {
-  django: { zh: 'zh_Hans', 'zh-Hant': 'zh_Hant', no: 'nb', 'sr-Latn': 'sr_Latn' },
-  monaco: { zh: 'zh-cn', 'zh-Hant': 'zh-tw', pt: 'pt-br' },
-}
+/** How gettext and Monaco spell the languages that they do not spell as CLDR does. */
+const SPELLINGS = new Map([
+  ['zh', ['zh_Hans', 'zh_CN', 'zh-cn']],
+  ['zh-Hant', ['zh_Hant', 'zh_TW', 'zh-tw']],
+  ['no', ['nb', 'nb_NO']],
+  ['pt', ['pt_BR', 'pt_PT', 'pt', 'pt-br']],
+])
 
-/** @type {(source: keyof SPELLINGS, language: string) => string} */
-const spell = (source, language) => new Map(Object.entries(SPELLINGS[source])).get(language) ?? language
+/** @type {(language: string) => string[]} */
+const spellings = (language) => SPELLINGS.get(language) ?? [language]
+
+/** The model learns from these packages. The prices are fitted on others, as on text that is new to it. */
+const TRANSLATED = ['django', 'allauth', 'sphinx', 'wagtail']
+const PROGRAMS = ['akshare', 'django', 'networkx', 'pint', 'pyecharts', 'pygments', 'rich', 'sympy', 'textual']
+
+/** @type {Map<string, string[]>} */
+const listings = new Map()
+
+/** @param {string} name */
+function filesOf(name) {
+  const root = join(here, '.cache', name)
+  const list = () => readdirSync(root, { recursive: true, encoding: 'utf8' }).toSorted()
+  if (!listings.has(name)) listings.set(name, list().map((file) => join(root, file)))
+  return listings.get(name) ?? []
+}
 
 /** @type {(value: unknown) => string[]} */
 function strings(value) {
@@ -70,28 +87,50 @@ export function names(language) {
  * Translated software messages.
  * @param {string} language
  */
-export const messages = (language) => distinct([...django(language), ...monaco(language)])
+export const messages = (language) =>
+  distinct([...TRANSLATED.flatMap((name) => translations(name, language)), ...monaco(language)])
 
-/** @param {string} language */
-function django(language) {
-  const root = join(here, '.cache/django')
-  const apps = readdirSync(join(root, 'contrib')).map((app) => join('contrib', app))
-  return ['conf', ...apps.toSorted()]
-    .map((app) => join(root, app, 'locale', spell('django', language), 'LC_MESSAGES/django.po'))
-    .filter((file) => existsSync(file))
-    .flatMap((file) => Object.values(po.parse(readFileSync(file)).translations))
+/** @param {string} file */
+const languageOf = (file) => /([^/\\]+)[/\\]LC_MESSAGES[/\\][^/\\]+\.mo$/u.exec(file)?.[1] ?? ''
+
+/**
+ * The languages that a package is translated into, as it spells them.
+ * @param {string} name
+ */
+export const languagesOf = (name) => distinct(filesOf(name).map(languageOf)).filter(Boolean)
+
+/** @type {(name: string, language: string) => string[]} */
+export const translations = (name, language) =>
+  filesOf(name)
+    .filter((file) => spellings(language === 'en' ? 'de' : language).includes(languageOf(file)))
+    .flatMap((file) => Object.values(mo.parse(readFileSync(file)).translations))
     .flatMap((context) => Object.values(context))
     .flatMap(({ msgid, msgstr }) => (msgid && language === 'en' ? [msgid] : msgid ? msgstr : []))
-}
 
 /** @param {string} language */
 function monaco(language) {
-  const file = join(here, 'node_modules/monaco-editor/esm/vs/nls/lang', `${spell('monaco', language)}.js`)
+  const file = join(here, 'node_modules/monaco-editor/esm/vs/nls/lang', `${spellings(language).at(-1)}.js`)
   if (!existsSync(file)) return []
   const scope = {}
   runInNewContext(readFileSync(file, 'utf8'), scope)
   return strings(scope)
 }
+
+/**
+ * The source files of a package that are not all ASCII.
+ * @param {string} name
+ */
+export const sourceFiles = (name) =>
+  filesOf(name)
+    .filter((file) => /\.(py|md|rst|txt|html|tcss)$/u.test(file))
+    .map((file) => readFileSync(file, 'utf8'))
+    .filter((text) => /\P{ASCII}/u.test(text) && !text.includes('\uFFFD'))
+
+/** For each of some programs, its lines that are not all ASCII: comments, formulas, units and drawings. */
+export const programLines = () =>
+  PROGRAMS.map((name) =>
+    distinct(sourceFiles(name).flatMap((text) => text.split('\n'))).filter((line) => line.length < 200 && /\P{ASCII}/u.test(line)),
+  )
 
 /** Source code, which has the paths, numbers and identifiers that consoles print. */
 export function code() {

@@ -2,7 +2,7 @@
 
 use super::page::{NONE, Page};
 
-const BLOCK: usize = 64;
+pub const BLOCK: usize = 64;
 
 impl Page {
     /// Appends the units of as many leading bytes as the table alone can read, and gives their
@@ -58,12 +58,13 @@ fn read_pairs(pairs: &[u16; 0x8000], bytes: &[u8], units: &mut Vec<u16>) -> usiz
 }
 
 /// A bit for each byte of a block, set if it is beyond ASCII.
-fn high_bytes(block: &[u8; BLOCK + 1]) -> u64 {
+#[inline]
+pub fn high_bytes<const LENGTH: usize>(block: &[u8; LENGTH]) -> u64 {
     let gather = |eight: &[u8; 8]| {
         (u64::from_le_bytes(*eight) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081)
             >> 56
     };
-    block.as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | gather(eight))
+    block[..BLOCK].as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | gather(eight))
 }
 
 /// The bytes that end a pair: every second one from the start of a run of high bytes. An addition

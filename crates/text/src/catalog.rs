@@ -19,6 +19,8 @@ pub(super) enum Codec {
     /// True ISO 8859-1, with C1 controls. The web's `latin1` is page 1252.
     Latin1,
     Utf32,
+    Johab,
+    Iso2022Kr,
 }
 
 struct Entry {
@@ -53,8 +55,10 @@ catalog! {
     CP950 "cp950" 950 Codec::Web(&web::BIG5_INIT);
     CP932 "cp932" 932 Codec::Web(&web::SHIFT_JIS_INIT);
     CP949 "cp949" 949 Codec::Web(&web::EUC_KR_INIT);
+    JOHAB "johab" 1361 Codec::Johab;
     EUC_JP "euc-jp" 51932 Codec::Web(&web::EUC_JP_INIT);
     ISO_2022_JP "iso-2022-jp" 50220 Codec::Web(&web::ISO_2022_JP_INIT);
+    ISO_2022_KR "iso-2022-kr" 50225 Codec::Iso2022Kr;
     CP1252 "cp1252" 1252 Codec::Web(&web::WINDOWS_1252_INIT);
     CP1250 "cp1250" 1250 Codec::Web(&web::WINDOWS_1250_INIT);
     CP1251 "cp1251" 1251 Codec::Web(&web::WINDOWS_1251_INIT);

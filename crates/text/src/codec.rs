@@ -1,9 +1,13 @@
 //! Bytes to text and back, in a known encoding.
 
-use super::Encoding;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU16;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::catalog::Codec;
 use super::page::Page;
 use super::text::Text;
+use super::{Encoding, korean};
 
 impl Codec {
     /// The character of a byte in a single-byte page that `encoding_rs` lacks.
@@ -128,6 +132,16 @@ impl Encoding {
         self <= Self::UTF_32BE
     }
 
+    /// Whether it is a legacy encoding without state, in which ASCII is itself.
+    pub fn is_page(self) -> bool {
+        !self.is_unicode() && self != Self::ISO_2022_JP && self != Self::ISO_2022_KR
+    }
+
+    /// GBK for GB18030, since one codec reads both.
+    pub(super) fn family(self) -> Self {
+        if self == Self::GB18030 { Self::GBK } else { self }
+    }
+
     pub(super) fn is_utf16(self) -> bool {
         self == Self::UTF_16LE || self == Self::UTF_16BE
     }
@@ -155,6 +169,9 @@ impl Encoding {
             (Self::UTF_16BE, _) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             (Self::UTF_32LE, _) => text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
             (Self::UTF_32BE, _) => text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+            (_, Codec::Johab) => korean::write_johab(text)?,
+            (_, Codec::Iso2022Kr) => text.into(),
+            (_, Codec::Web(codec)) if self.is_double_byte() => self.write_remembering(codec, text),
             (_, Codec::Web(codec)) => codec.encode(text).0.into_owned(),
             (_, codec) => {
                 let byte = |c| (0..=u8::MAX).find(|&byte| codec.read_byte(byte) == Some(c));
@@ -165,6 +182,29 @@ impl Encoding {
         (!lossy && back == text).then_some(bytes)
     }
 
+    /// The codec searches its table for each Chinese character, so it is asked only once for each.
+    fn write_remembering(self, codec: &'static encoding_rs::Encoding, text: &str) -> Vec<u8> {
+        static PAIRS: [OnceLock<Box<[AtomicU16]>>; Encoding::COUNT] =
+            [const { OnceLock::new() }; Encoding::COUNT];
+        let pairs =
+            PAIRS[self.index()].get_or_init(|| (0..=u16::MAX).map(|_| AtomicU16::new(0)).collect());
+        let mut bytes = Vec::with_capacity(text.len());
+        for c in text.chars() {
+            match pairs.get(c as usize).map_or(0, |pair| pair.load(Relaxed)) {
+                _ if c.is_ascii() => bytes.push(c as u8),
+                0 => {
+                    let start = bytes.len();
+                    bytes.extend_from_slice(&codec.encode(c.encode_utf8(&mut [0; 4])).0);
+                    if let (Some(pair), &[lead, trail]) = (pairs.get(c as usize), &bytes[start..]) {
+                        pair.store(u16::from_be_bytes([lead, trail]), Relaxed);
+                    }
+                }
+                pair => bytes.extend(pair.to_be_bytes()),
+            }
+        }
+        bytes
+    }
+
     /// The first character of `text` that [`Self::encode`] cannot write.
     pub fn first_lacking(self, text: &str) -> Option<char> {
         text.chars().find(|c| self.encode(c.encode_utf8(&mut [0; 4])).is_none())
@@ -172,7 +212,7 @@ impl Encoding {
 
     /// Appends the text of `bytes`, and tells whether any of them became U+FFFD. A BOM is text.
     pub fn decode_into(self, bytes: &[u8], text: &mut String) -> bool {
-        text.append(self, bytes)
+        text.append(self, bytes).lossy
     }
 
     /// The text of `bytes` by the codec alone, and whether any of them became U+FFFD.

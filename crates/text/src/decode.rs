@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::detect::Plan;
+use super::detect::Detector;
 use super::text::Text;
 use super::{CodePages, Encoding};
 
@@ -20,10 +20,12 @@ pub struct Decoded<T = String> {
     pub text: T,
     /// Every encoding used, in order of first use. Plain ASCII counts as UTF-8.
     pub encodings: Vec<Encoding>,
-    /// Some bytes were undecodable, and became U+FFFD.
+    /// Some bytes were undecodable and became U+FFFD, or are UTF-16 that was damaged.
     pub lossy: bool,
-    /// The bytes are not text in any encoding.
+    /// Half of the bytes or more are not text in any encoding. They are read as UTF-8.
     pub binary: bool,
+    /// The bytes began with a byte order mark.
+    pub bom: bool,
 }
 
 /// A piece of a longer stream.
@@ -40,38 +42,45 @@ pub struct Excerpt<'a> {
     pub earlier: &'a [Encoding],
 }
 
+impl<'a> Excerpt<'a> {
+    pub(super) fn whole(bytes: &'a [u8]) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+}
+
 /// Decodes a whole stream.
 pub fn decode(bytes: &[u8], options: DecodeOptions) -> Decoded {
-    decode_excerpt(Excerpt { bytes, ..Excerpt::default() }, options).0
+    read(Excerpt::whole(bytes), options).0
 }
 
 /// As [`decode`], straight to UTF-16.
 pub fn decode_to_utf16(bytes: &[u8], options: DecodeOptions) -> Decoded<Vec<u16>> {
-    read(bytes, &Plan::new(Excerpt { bytes, ..Excerpt::default() }, options))
+    read(Excerpt::whole(bytes), options).0
 }
 
 /// Decodes a piece of a stream. A partial character at a cut end is left out; the range says which
 /// bytes were used.
 pub fn decode_excerpt(excerpt: Excerpt<'_>, options: DecodeOptions) -> (Decoded, Range<usize>) {
-    let plan = Plan::new(excerpt, options);
-    (read(excerpt.bytes, &plan), plan.used)
+    read(excerpt, options)
 }
 
-fn read<T: Text>(bytes: &[u8], plan: &Plan) -> Decoded<T> {
-    let mut decoded = Decoded::<T> { binary: plan.binary, ..Decoded::default() };
-    decoded.text.expect(bytes.len());
+fn read<T: Text>(excerpt: Excerpt<'_>, options: DecodeOptions) -> (Decoded<T>, Range<usize>) {
+    let plan = Detector::new(options, excerpt.earlier).plan(excerpt);
+    let mut decoded =
+        Decoded::<T> { binary: plan.is_binary(), bom: plan.bom, ..Decoded::default() };
+    decoded.text.expect(excerpt.bytes.len());
     for run in &plan.runs {
-        let bytes = &bytes[run.bytes.clone()];
-        if run.is_checked {
-            debug_assert!(std::str::from_utf8(bytes).is_ok());
-            // SAFETY: detection has validated every line of the run.
-            decoded.text.append_str(unsafe { std::str::from_utf8_unchecked(bytes) });
-        } else {
-            decoded.lossy |= decoded.text.append(run.encoding, bytes);
-        }
-        if !decoded.encodings.contains(&run.encoding) {
-            decoded.encodings.push(run.encoding);
-        }
+        let (encoding, lossy) = run.read(excerpt.bytes, &mut decoded.text);
+        decoded.lossy |= lossy;
+        note_encoding(&mut decoded.encodings, encoding);
     }
-    decoded
+    (decoded, plan.used)
+}
+
+/// Adds an encoding to a list of them. GB18030 takes the place of GBK.
+pub(super) fn note_encoding(encodings: &mut Vec<Encoding>, encoding: Encoding) {
+    match encodings.iter_mut().find(|it| it.family() == encoding.family()) {
+        Some(known) => *known = encoding.max(*known),
+        None => encodings.push(encoding),
+    }
 }

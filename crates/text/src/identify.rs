@@ -2,8 +2,14 @@
 
 use std::ops::Range;
 
-use crate::detect::Plan;
-use crate::{CodePages, DecodeOptions, Encoding, Excerpt};
+use crate::detect::{Content, Detector};
+use crate::korean::ISO_2022_HEADER;
+use crate::model::{Cost, bits};
+use crate::text::{Discard, Text};
+use crate::{CodePages, Encoding, Excerpt};
+
+/// A reading that trails the best by less than this is its rival.
+const CLOSE: Cost = bits(6);
 
 /// What makes an encoding likely for a file, before its bytes are looked at.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,20 +43,65 @@ pub enum Condition {
     Binary,
 }
 
+/// Settles a file's encoding by its byte order mark, or else by all its bytes and `priors`.
 pub fn identify(bytes: &[u8], priors: FilePriors<'_>) -> Identity {
-    let options = DecodeOptions { encoding: None, code_pages: priors.code_pages };
-    let plan = Plan::new(Excerpt { bytes, ..Excerpt::default() }, options);
-    let longest = plan.runs.iter().max_by_key(|run| run.bytes.len());
-    let encoding = longest.map_or(Encoding::UTF_8, |run| run.encoding);
-    let condition = if plan.binary {
+    let marked = bytes.strip_prefix(b"\xef\xbb\xbf");
+    // As ASCII, which it also is, a file in this can be edited without harm.
+    let is_korean_mail = bytes.is_ascii() && memchr::memmem::find(bytes, ISO_2022_HEADER).is_some();
+    if is_korean_mail || is_plainly_utf8(marked.unwrap_or(bytes), marked.is_some()) {
+        let (encoding, bom) = (Encoding::UTF_8, marked.is_some());
+        return Identity { encoding, bom, rival: None, condition: Condition::Sound };
+    }
+    let mut detector = Detector::of_file(priors);
+    let plan = detector.plan(Excerpt::whole(bytes));
+    let has = |wanted: fn(Content) -> bool| plan.runs.iter().any(|run| wanted(run.content));
+    let mut lengths = [0; Encoding::COUNT];
+    for run in &plan.runs {
+        lengths[run.encoding.index()] += run.bytes.len();
+    }
+    let encodings = plan.runs.iter().map(|run| run.encoding);
+    let mut encoding =
+        encodings.clone().max_by_key(|it| lengths[it.index()]).unwrap_or(Encoding::UTF_8);
+
+    let condition = if has(|it| it == Content::Binary) {
         Condition::Binary
-    } else if plan.runs.iter().any(|run| run.encoding != encoding) {
+    } else if has(|it| it != Content::Text) {
+        Condition::Misaligned
+    } else if encodings.clone().any(|it| it != encoding) && !is_valid_utf8(bytes, encoding) {
         Condition::Mixed(plan.runs.iter().map(|run| (run.bytes.clone(), run.encoding)).collect())
-    } else if encoding.decode(bytes).1 {
-        Condition::StrayBytes
     } else {
-        Condition::Sound
+        let findings = Discard::default().append(encoding, bytes);
+        encoding = if findings.has_four_bytes { Encoding::GB18030 } else { encoding };
+        if findings.lossy { Condition::StrayBytes } else { Condition::Sound }
     };
-    let bom = encoding.bom().is_some_and(|bom| bytes.starts_with(bom));
-    Identity { encoding, bom, rival: None, condition }
+    let is_rival = |&&(rival, lag): &&(Encoding, Cost)| {
+        lag < CLOSE
+            && matches!(rival.decode(bytes), (text, false) if text != encoding.decode(bytes).0)
+    };
+    let rival = detector
+        .rivals()
+        .iter()
+        .filter(|_| encoding.is_page() || encoding == Encoding::UTF_8)
+        .find(is_rival);
+    Identity { encoding, bom: plan.bom, rival: rival.map(|&(it, _)| it), condition }
+}
+
+/// Whether a file that is mostly in `encoding` is UTF-8 throughout, whatever a line of it could also be.
+fn is_valid_utf8(bytes: &[u8], encoding: Encoding) -> bool {
+    encoding == Encoding::UTF_8 && !bytes.contains(&0) && simdutf8::basic::from_utf8(bytes).is_ok()
+}
+
+/// Most files are settled at the speed of validation: no page has this much valid UTF-8 by chance.
+fn is_plainly_utf8(bytes: &[u8], is_marked: bool) -> bool {
+    const ENOUGH: usize = 48;
+    let first = encoding_rs::Encoding::ascii_valid_up_to(bytes);
+    let is_beyond_doubt = || {
+        let mut leads = bytes[first..].iter().filter(|&&byte| byte >= 0xc0);
+        let long = leads.clone().take(ENOUGH).filter(|&&lead| lead >= 0xe0).count();
+        is_marked || long >= 4 || leads.all(|&lead| lead < 0xc4)
+    };
+    simdutf8::basic::from_utf8(&bytes[first..]).is_ok()
+        && crate::detect::odd_control(bytes).is_none()
+        && memchr::memchr(0x1b, bytes).is_none()
+        && is_beyond_doubt()
 }

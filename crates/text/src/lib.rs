@@ -8,8 +8,10 @@ mod decode;
 mod detect;
 pub mod document;
 mod identify;
+mod korean;
 mod model;
 mod page;
+mod prices;
 mod repair;
 mod stream;
 #[cfg(test)]
@@ -21,6 +23,8 @@ pub use catalog::{Encoding, UnknownLabel};
 pub use code_pages::CodePages;
 pub use decode::{DecodeOptions, Decoded, Excerpt, decode, decode_excerpt, decode_to_utf16};
 pub use identify::{Condition, FilePriors, Identity, identify};
+#[cfg(feature = "fit")]
+pub use prices::Price;
 pub use repair::{Alternative, Repair, RepairOptions, Step, looks_misdecoded, repair};
 pub use stream::{Garbling, Sink, StreamDecoder, Summary};
 pub use widen::widen;

@@ -4,8 +4,8 @@
 
 use std::sync::OnceLock;
 
-use super::Encoding;
 use super::catalog::Codec;
+use super::{Encoding, korean};
 
 /// In a table of characters: the bytes are not a character of the Basic Multilingual Plane.
 pub(super) const NONE: u16 = 0xfffd;
@@ -43,6 +43,7 @@ impl Page {
         for byte in 0..=u8::MAX {
             singles[usize::from(byte)] = match encoding.codec() {
                 Codec::Web(codec) => only_unit(&codec.decode_without_bom_handling(&[byte]).0),
+                Codec::Johab if !byte.is_ascii() => NONE,
                 codec => codec.read_byte(byte).map_or(NONE, |c| c as u16),
             };
         }
@@ -55,6 +56,13 @@ impl Page {
                 continue;
             }
             singles[usize::from(lead)] = LEAD;
+            if encoding == Encoding::JOHAB {
+                for trail in 0x31..=0xfe {
+                    pairs[pair_index(lead, trail)] =
+                        korean::read_johab(lead, trail).unwrap_or(NONE);
+                }
+                continue;
+            }
             let row: Vec<u8> = (0x40..=0xfe).flat_map(|trail| [lead, trail, b'\n']).collect();
             for (trail, text) in (0x40..=0xfe).zip(encoding.decode(&row).0.split('\n')) {
                 pairs[pair_index(lead, trail)] = only_unit(text);

@@ -72,7 +72,7 @@ fn noise(rng: &mut Rng) -> Vec<u8> {
 
 fn any_encoding(rng: &mut Rng) -> Encoding {
     // The first few are the ones with more than one byte to a character.
-    let count = if rng.bool() { 13 } else { Encoding::COUNT };
+    let count = if rng.bool() { 15 } else { Encoding::COUNT };
     Encoding::ALL[rng.usize(..count)]
 }
 
@@ -225,6 +225,183 @@ fn a_whole_repair_garbles_back_to_its_input() {
         }
     }
     assert!(repairs > 500, "only {repairs} repairs were checked");
+}
+
+/// The text and the summary of a stream that goes idle after each piece of up to `most` bytes.
+fn stream(bytes: &[u8], most: usize, rng: &mut Rng) -> (String, Summary) {
+    let (mut decoder, mut text, mut rest) =
+        (StreamDecoder::new(DecodeOptions::default()), String::new(), bytes);
+    while rest.len() > most {
+        let (piece, after) = rest.split_at(rng.usize(1..=most));
+        decoder.push(piece, false, &mut text);
+        decoder.flush(&mut text);
+        rest = after;
+    }
+    decoder.push(rest, true, &mut text);
+    (text, decoder.summary().clone())
+}
+
+fn whole_stream(bytes: &[u8]) -> (String, Summary) {
+    stream(bytes, usize::MAX, &mut Rng::with_seed(0))
+}
+
+#[test]
+fn a_stream_may_be_split_anywhere_once_its_first_line_has_come() {
+    let mut rng = Rng::with_seed(6);
+    for &(text, encoding) in SAMPLES {
+        let bytes = bytes_of(text, encoding);
+        for most in [1, 2, 3, 7].repeat(4) {
+            let (mut decoder, mut out) =
+                (StreamDecoder::new(DecodeOptions::default()), String::new());
+            decoder.push(&bytes, false, &mut out);
+            for piece in bytes.chunks(most) {
+                decoder.flush(&mut out);
+                decoder.push(piece, false, &mut out);
+            }
+            decoder.push(b"", true, &mut out);
+            assert_eq!(out, text.repeat(2), "{encoding} in pieces of {most}");
+        }
+        // Many batches, whose ends fall within characters.
+        for text in [text.repeat(1500), text.replace(['\r', '\n'], " ").repeat(1500)] {
+            let (out, summary) = stream(&bytes_of(&text, encoding), 100_000, &mut rng);
+            assert!(
+                out == text && !summary.lossy && summary.garbling.is_none(),
+                "{encoding}: {summary:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_prompt_shows_at_once_and_a_split_character_waits() {
+    for encoding in [Encoding::UTF_8, Encoding::GBK, Encoding::UTF_16LE] {
+        let bytes = bytes_of("请输入用户名: 张", encoding);
+        let (mut decoder, mut out) = (StreamDecoder::new(DecodeOptions::default()), String::new());
+        decoder.push(&bytes[..bytes.len() - 1], false, &mut out);
+        decoder.flush(&mut out);
+        assert_eq!(out, "请输入用户名: ");
+        decoder.push(&bytes[bytes.len() - 1..], false, &mut out);
+        decoder.flush(&mut out);
+        assert_eq!((&*out, &*decoder.summary().encodings), ("请输入用户名: 张", &[encoding][..]));
+    }
+}
+
+#[test]
+fn binary_data_leaves_the_text_around_it() {
+    let mut rng = Rng::with_seed(7);
+    for encoding in [Encoding::UTF_8, Encoding::GBK, Encoding::UTF_16LE] {
+        for length in [300, 5000, 200_000].repeat(5) {
+            let data: Vec<_> = (0..length).map(|_| rng.u8(..)).collect();
+            let text = bytes_of(CHINESE, encoding);
+            let (out, summary) =
+                whole_stream(&[&text[..], &data, &text, &data, b"done\n"].concat());
+            let markers = out.matches("[binary data: ").count();
+            let context = format!("{encoding}, {length}: {out:.900}");
+            assert!(
+                out.starts_with(CHINESE) && out.ends_with("done\n") && out.len() < 900,
+                "{context}"
+            );
+            assert!(summary.binary_bytes.abs_diff(2 * length) < 200, "{context}");
+            // UTF-16 is known among binary data only at its end.
+            assert!(
+                encoding.is_utf16() || markers == 2 && out.matches(CHINESE).count() == 2,
+                "{context}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_binary_file_passes_through_unchanged() {
+    let mut rng = Rng::with_seed(8);
+    let data: Vec<_> = (0..100_000).map(|_| rng.u8(..)).collect();
+    let file =
+        [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", &data[..], &bytes_of(CHINESE, Encoding::GBK), &data]
+            .concat();
+    let mut out = Vec::new();
+    StreamDecoder::new(DecodeOptions::default()).push(&file, true, &mut out);
+    assert!(out == file);
+}
+
+#[test]
+fn a_summary_tells_of_marks_long_characters_and_the_programs_own_mistakes() {
+    assert!(whole_stream(b"\xef\xbb\xbfok\n").1.bom && !whole_stream(b"ok\n").1.bom);
+    let long = bytes_of(&format!("{}用户名是𠮷田\n", CHINESE.repeat(1000)), Encoding::GB18030);
+    assert_eq!(whole_stream(&long).1.encodings, [Encoding::GB18030]);
+    let misread = Garbling::Misread(Step { from: Encoding::GBK, to: Encoding::UTF_8 });
+    for (text, garbling) in [
+        ("name: \u{fffd}\u{fffd}\n", Some(Garbling::Replaced)),
+        ("提示：锟斤拷锟斤拷\n", Some(Garbling::Replaced)),
+        ("璇诲彇閰嶇疆鏂囦欢\n", Some(misread)),
+        (CHINESE, None),
+    ] {
+        assert_eq!(whole_stream(text.as_bytes()).1.garbling, garbling, "{text}");
+    }
+}
+
+#[test]
+fn no_stream_panics() {
+    let mut rng = Rng::with_seed(9);
+    for _ in 0..3000 {
+        let bytes = noise(&mut rng);
+        stream(&bytes, rng.usize(1..40), &mut rng);
+        identify(&bytes, FilePriors::default());
+    }
+}
+
+#[test]
+fn a_file_has_one_encoding() {
+    let at = |ansi, oem| FilePriors {
+        code_pages: Some(CodePages { ansi, oem }),
+        ..FilePriors::default()
+    };
+    let batch = FilePriors { prefer_oem: true, ..at(1252, 850) };
+    for (text, encoding, priors) in [
+        ("// 串口参数\nint a; // 8位\n// 图\n", Encoding::GBK, at(1252, 850)),
+        ("目录\n", Encoding::GBK, at(936, 936)),
+        ("用户名是𠮷田\n", Encoding::GB18030, at(936, 936)),
+        ("See § 12 of the act\n", Encoding::CP1252, at(1252, 850)),
+        ("delay = 5; // µs\n", Encoding::CP1252, at(1252, 437)),
+        ("echo Größe\r\n", Encoding::CP850, batch),
+        ("// © 2020 café, 90°, it’s\n", Encoding::UTF_8, at(936, 936)),
+        ("plain\n", Encoding::UTF_8, at(936, 936)),
+        (CHINESE, Encoding::UTF_16BE, at(936, 936)),
+        (CHINESE, Encoding::UTF_32BE, at(936, 936)),
+        ("지정된 파일을 찾을 수 없습니다. 漢字\n", Encoding::JOHAB, FilePriors::default()),
+    ] {
+        let sound = Identity { encoding, bom: false, rival: None, condition: Condition::Sound };
+        assert_eq!(identify(&bytes_of(text, encoding), priors), sound, "{text}");
+    }
+}
+
+#[test]
+fn a_close_reading_is_a_rival_until_the_neighbours_settle_it() {
+    let bytes = bytes_of("북구\n", Encoding::CP949);
+    let alone = identify(&bytes, FilePriors::default());
+    assert!(
+        alone.rival.is_some()
+            && [Some(alone.encoding), alone.rival].contains(&Some(Encoding::CP949)),
+        "{alone:?}"
+    );
+    let among =
+        identify(&bytes, FilePriors { neighbours: &[Encoding::CP949; 3], ..FilePriors::default() });
+    assert_eq!((among.encoding, among.rival), (Encoding::CP949, None));
+}
+
+#[test]
+fn a_file_that_is_not_sound_says_how() {
+    let condition = |parts: &[&[u8]]| identify(&parts.concat(), FilePriors::default()).condition;
+    let (gbk, wide) = (bytes_of(CHINESE, Encoding::GBK), bytes_of(CHINESE, Encoding::UTF_16LE));
+    assert_eq!(condition(&[&gbk, b"\xff\n", &gbk]), Condition::StrayBytes);
+    assert_eq!(condition(&[&gbk, &[0, 0, 0, 0, 1, 2, 3]]), Condition::Binary);
+    assert_eq!(condition(&[b"\xff\xfea\0\r\0\r\n\0b\0\r\0\r\n\0"]), Condition::Misaligned);
+    for tail in [&gbk, &wide] {
+        let (seam, end) = (CHINESE.len(), CHINESE.len() + tail.len());
+        let Condition::Mixed(runs) = condition(&[CHINESE.as_bytes(), tail]) else {
+            panic!("not mixed")
+        };
+        assert_eq!((runs[0].clone(), runs[1].0.clone()), ((0..seam, Encoding::UTF_8), seam..end));
+    }
 }
 
 #[test]

@@ -3,7 +3,10 @@
 use super::catalog::Codec;
 use super::codec::{Read, Reader};
 use super::page::Page;
-use super::{Encoding, widen};
+use super::{Encoding, korean, widen};
+
+/// The units of this many bytes stay in the cache until they are narrowed.
+const PIECE: usize = 8 * 1024;
 
 /// Decoded text: a `String`, or UTF-16 for JavaScript.
 pub trait Text: Default {
@@ -18,27 +21,70 @@ pub trait Text: Default {
     /// Appends all of `bytes`, and tells whether any of them became U+FFFD.
     fn append_by_codec(&mut self, encoding: Encoding, bytes: &[u8]) -> bool;
 
-    /// Appends all of `bytes` in the fastest way, and tells whether any of them became U+FFFD.
-    fn append(&mut self, encoding: Encoding, mut bytes: &[u8]) -> bool {
+    /// Appends all of `bytes` in the fastest way.
+    fn append(&mut self, encoding: Encoding, mut bytes: &[u8]) -> Findings {
         /// Less than this is not worth a table.
         const SHORT: usize = 64;
+        let mut findings = Findings::default();
         if encoding == Encoding::UTF_8
             && let Ok(text) = simdutf8::basic::from_utf8(bytes)
         {
             self.append_str(text);
-            return false;
+            return findings;
         }
-        let has_table = !encoding.is_unicode() && encoding != Encoding::ISO_2022_JP;
-        let mut lossy = false;
-        while has_table && bytes.len() > SHORT {
-            bytes = &bytes[self.append_by_table(Page::of(encoding), bytes)..];
-            // No character has a line feed in it, so the table can take over again after one.
-            let far = bytes.len().min(SHORT);
-            let end = memchr::memchr(b'\n', &bytes[far..]).map_or(bytes.len(), |at| far + at + 1);
-            lossy |= self.append_by_codec(encoding, &bytes[..end]);
+        while !bytes.is_empty() {
+            let mut end = bytes.len();
+            if encoding.is_page() && end > SHORT {
+                bytes = &bytes[self.append_by_table(Page::of(encoding), bytes)..];
+                // No character has a space or a control in it, so the table can take over after one.
+                let gap = bytes.iter().skip(SHORT).position(|&byte| byte <= b' ');
+                end = gap.map_or(bytes.len(), |at| SHORT + at + 1);
+            }
+            findings.lossy |= self.append_by_codec(encoding, &bytes[..end]);
+            findings.has_four_bytes |= encoding == Encoding::GBK && has_four_bytes(&bytes[..end]);
             bytes = &bytes[end..];
         }
-        !bytes.is_empty() && self.append_by_codec(encoding, bytes) || lossy
+        findings
+    }
+}
+
+/// What decoding came across.
+#[derive(Clone, Copy, Default)]
+pub struct Findings {
+    /// Some bytes became U+FFFD.
+    pub lossy: bool,
+    /// GBK had a character that only GB18030 can write.
+    pub has_four_bytes: bool,
+}
+
+fn has_four_bytes(mut gbk: &[u8]) -> bool {
+    let reader = Reader::new(Encoding::GBK);
+    while !gbk.is_empty() {
+        match reader.read(gbk) {
+            (Read::Char(_), 4) => return true,
+            (_, length) => gbk = &gbk[length..],
+        }
+    }
+    false
+}
+
+/// Keeps no text, for when only the findings matter.
+#[derive(Default)]
+pub struct Discard(Vec<u16>);
+
+impl Text for Discard {
+    fn expect(&mut self, _: usize) {}
+
+    fn append_str(&mut self, _: &str) {}
+
+    fn append_by_table(&mut self, page: &Page, bytes: &[u8]) -> usize {
+        self.0.clear();
+        page.read_most(&bytes[..bytes.len().min(PIECE)], &mut self.0)
+    }
+
+    fn append_by_codec(&mut self, encoding: Encoding, bytes: &[u8]) -> bool {
+        self.0.clear();
+        self.0.append_by_codec(encoding, bytes)
     }
 }
 
@@ -52,8 +98,6 @@ impl Text for String {
     }
 
     fn append_by_table(&mut self, page: &Page, bytes: &[u8]) -> usize {
-        // The units of a piece stay in the cache until they are narrowed.
-        const PIECE: usize = 8 * 1024;
         let (mut units, mut utf8, mut at) = (Vec::new(), Vec::new(), 0);
         loop {
             let piece = &bytes[at..bytes.len().min(at + PIECE)];
@@ -148,6 +192,9 @@ fn narrow<'a>(units: &[u16], utf8: &'a mut Vec<u8>) -> Option<&'a str> {
 
 /// Decodes what `encoding_rs` cannot, and tells whether anything became U+FFFD.
 fn read_each(encoding: Encoding, mut bytes: &[u8], mut take: impl FnMut(char)) -> bool {
+    if encoding == Encoding::ISO_2022_KR {
+        return read_each(Encoding::CP949, &korean::read_iso_2022(bytes), take);
+    }
     let (reader, mut lossy) = (Reader::new(encoding), false);
     while !bytes.is_empty() {
         let (read, length) = reader.read(bytes);

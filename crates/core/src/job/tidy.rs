@@ -11,14 +11,6 @@ use super::clixml::Clixml;
 /// A longer frame is no progress bar, and a longer escape is not one. This bounds what is held.
 const LONGEST: usize = 4096;
 
-/// Tidies a whole text.
-#[expect(clippy::needless_pass_by_value, reason = "callers have no more use for it")]
-pub fn tidy(text: String) -> String {
-    let mut tidied = String::with_capacity(text.len());
-    Tidy::default().push(&text, true, &mut tidied);
-    tidied
-}
-
 /// Tidies a stream in bounded memory. The text is the same however it is chunked.
 #[derive(Debug, Default)]
 pub struct Tidy {
@@ -307,6 +299,12 @@ fn is_unit(word: &str) -> bool {
 mod tests {
     use super::*;
 
+    fn tidy(text: &str) -> String {
+        let mut tidied = String::new();
+        Tidy::default().push(text, true, &mut tidied);
+        tidied
+    }
+
     fn in_chunks(text: &str, random: &mut fastrand::Rng) -> String {
         let (mut tidy, mut out, mut rest) = (Tidy::default(), String::new(), text);
         while !rest.is_empty() {
@@ -320,7 +318,7 @@ mod tests {
 
     #[track_caller]
     fn check(text: &str, expected: &str) {
-        assert_eq!(tidy(text.into()), expected);
+        assert_eq!(tidy(text), expected);
         assert_eq!(in_chunks(text, &mut fastrand::Rng::with_seed(1)), expected);
     }
 
@@ -411,7 +409,7 @@ mod tests {
                     messages.push(letter);
                 }
             }
-            let tidied = tidy(text.clone());
+            let tidied = tidy(&text);
             assert!(tidied.chars().filter(|c| ('α'..'π').contains(c)).eq(messages), "{text:?}");
             assert!(!tidied.contains('\r') && !tidied.contains("[31m"), "{text:?}");
             assert_eq!(in_chunks(&text, &mut random), tidied, "{text:?}");

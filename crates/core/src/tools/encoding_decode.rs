@@ -58,7 +58,7 @@ pub async fn execute(config: &Config, call: &Call<'_>, mut fields: Fields) -> Re
 /// A `Repair`, as it comes back from dsh to be rendered.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct Report {
     ok: bool,
     changed: bool,
     steps: Vec<Step>,
@@ -80,21 +80,29 @@ struct Alternative {
     steps: Vec<Step>,
 }
 
-impl Outcome {
+impl Report {
     pub fn render(&self) -> Vec<Block> {
         let Self { lost, reason, .. } = self;
-        let advice = "Run the command again with encoding_run, which reads the original bytes";
+        let advice = "Read the file again, or, if the command changes nothing, run it again with encoding_run, which reads the original bytes";
         let steps = describe(&self.steps);
         let verdict = match (self.ok, self.changed) {
             (true, true) => format!("[repaired: {steps}]"),
+            (true, false) if self.guess.is_some() => {
+                "[unchanged: the text may be sound. If it is not, name from and to]".into()
+            }
             (true, false) => "[unchanged: the text is sound, with nothing to repair]".into(),
+            (false, true) if *lost == 0 => {
+                format!("[partly repaired: {steps}; {reason}. {advice}]")
+            }
             (false, true) => format!(
                 "[partly repaired: {steps}; {lost} lost, shown as U+FFFD: {reason}. {advice}]"
             ),
             (false, false) => format!("[not repaired: {reason}. {advice}]"),
         };
         let guess = self.guess.iter().filter(|guess| guess.len() <= QUOTE_LIMIT);
-        let alternatives = self.alternatives.iter().filter(|other| other.text.len() <= QUOTE_LIMIT);
+        let alternatives = self.alternatives.iter().filter(|other| {
+            other.text.len() <= QUOTE_LIMIT && Some(&other.text) != self.guess.as_ref()
+        });
         let notes = [verdict]
             .into_iter()
             .chain(guess.map(|guess| format!("[a guess, not the original: {guess}]")))

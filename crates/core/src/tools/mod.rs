@@ -142,7 +142,7 @@ impl Tool {
                 encoding_run::RunResult::deserialize(value).map(|result| result.render())
             }
             Self::EncodingDecode => {
-                encoding_decode::Outcome::deserialize(value).map(|outcome| outcome.render())
+                encoding_decode::Report::deserialize(value).map(|report| report.render())
             }
             Self::EncodingConvert => {
                 encoding_convert::Report::deserialize(value).map(|report| report.render())

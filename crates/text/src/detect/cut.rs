@@ -16,7 +16,7 @@ pub fn first_whole(excerpt: Excerpt<'_>, sole: Option<Encoding>, priors: &Priors
     let unicode = [(Encoding::UTF_8, 0), (Encoding::UTF_16LE, 8), (Encoding::UTF_16BE, 20)]
         .map(|(it, prior)| (it, if excerpt.earlier.contains(&it) { 0 } else { bits(prior) }));
     let candidates =
-        sole.map_or_else(|| [&unicode[..], &priors.all()].concat(), |it| vec![(it, 0)]);
+        sole.map_or_else(|| [&unicode[..], priors.pages()].concat(), |it| vec![(it, 0)]);
 
     // The next line may be in another encoding. Its end is the same for every candidate.
     let feed = |&at: &usize| bytes[at] == b'\n' && (at >= 8 || bytes[at - 1] < b' ');
@@ -83,6 +83,17 @@ pub fn unfinished(run: &[u8], encoding: Encoding) -> usize {
             run.iter()
                 .rposition(|&it| !page.is_lead(it) && !it.is_ascii_digit())
                 .map_or(0, |at| at + 1)
+        }
+        // These have state, which a line end resets. It is kept by waiting for the shift to ASCII.
+        Encoding::ISO_2022_JP | Encoding::ISO_2022_KR => {
+            let shift =
+                run.iter().rev().take(4096).position(|byte| b"\x1b\x0e\x0f\n".contains(byte));
+            let rest = &run[run.len() - shift.map_or(0, |back| back + 1)..];
+            let is_ascii = matches!(
+                rest,
+                [0x0f | b'\n', ..] | [0x1b, b'(', b'B', ..] | [0x1b, b'$', b')', b'C', ..]
+            );
+            return if is_ascii { 0 } else { rest.len() };
         }
         _ => return 0,
     };

@@ -1,10 +1,11 @@
 //! What it costs to assume an encoding, before looking at the bytes.
 
-use crate::model::{Cost, bits};
-use crate::{CodePages, Encoding};
+use crate::model::{Cost, bits, each};
+use crate::prices::Price;
+use crate::{CodePages, Encoding, FilePriors};
 
 /// The legacy encodings that detection tries, each with its bits on a host of unknown language.
-/// Most of our users are Chinese. Any other encoding is tried only if it is the host's.
+/// Any other encoding is tried only if it is the host's.
 pub const LEGACY: &[(Encoding, Cost)] = &[
     (Encoding::GBK, 1),
     (Encoding::CP1252, 2),
@@ -41,6 +42,7 @@ pub const LEGACY: &[(Encoding, Cost)] = &[
     (Encoding::CP862, 14),
     (Encoding::CP720, 14),
     (Encoding::CP855, 14),
+    (Encoding::JOHAB, 15),
     (Encoding::MAC_ROMAN, 15),
     (Encoding::MAC_CYRILLIC, 15),
 ];
@@ -58,16 +60,14 @@ pub const PARTNERS: &[(Encoding, Encoding)] = &[
     (Encoding::CP1256, Encoding::CP720),
 ];
 
-/// How many lines the earlier part of a stream counts for.
-const EARLIER_LINES: u32 = 64;
-
 /// The legacy pages of a host, OEM first.
 #[derive(Clone, Copy, Default)]
 pub struct Host([Option<Encoding>; 2]);
 
 impl Host {
     pub fn new(pages: Option<CodePages>) -> Self {
-        let legacy = |page| Encoding::for_page(page).filter(|it| !it.is_unicode());
+        let legacy =
+            |page| Encoding::for_page(page).map(Encoding::family).filter(|it| it.is_page());
         Self(pages.map_or([None; 2], |pages| [pages.oem, pages.ansi].map(legacy)))
     }
 
@@ -84,93 +84,99 @@ impl Host {
     }
 }
 
-/// What is known of a stream's legacy encodings so far.
-#[derive(Clone, Default)]
+/// A set of encodings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Encodings(u64);
+
+impl Encodings {
+    pub fn with(self, encoding: Encoding) -> Self {
+        Self(self.0 | 1 << encoding.index())
+    }
+
+    pub fn has(self, encoding: Encoding) -> bool {
+        self.with(encoding) == self
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
+/// What the source of some bytes says of their encoding.
+#[derive(Clone, Debug)]
 pub struct Priors {
-    host: Host,
-    /// The latest first.
-    seen: Vec<Encoding>,
-    /// How many lines were in them.
-    lines: u32,
+    /// The pages worth trying, the likeliest about first, each with its price as the first page.
+    pages: Vec<(Encoding, Cost)>,
+    /// The pages that would be no surprise.
+    expected: Encodings,
+    is_file: bool,
 }
 
 impl Priors {
-    pub fn new(host: Host, earlier: &[Encoding]) -> Self {
-        let seen: Vec<_> = earlier.iter().rev().copied().filter(|it| !it.is_unicode()).collect();
-        Self { host, lines: if seen.is_empty() { 0 } else { EARLIER_LINES }, seen }
-    }
-
-    pub fn seen(&self) -> &[Encoding] {
-        &self.seen
-    }
-
-    pub fn note(&mut self, encoding: Encoding, lines: u32) {
-        if encoding.is_unicode() {
-            return;
+    pub fn new(code_pages: Option<CodePages>) -> Self {
+        let host = Host::new(code_pages);
+        let abroad = |page| match page {
+            _ if host.is_known() => Price::ForeignPage.cost(),
+            Encoding::GBK => 0,
+            _ => Price::NotChinese.cost(),
+        };
+        let pages =
+            LEGACY.iter().map(|&(page, rarity)| (page, bits(rarity) + abroad(page))).collect();
+        let mut priors = Self { pages, expected: Encodings::default(), is_file: false };
+        for page in host.pages() {
+            priors.expect(page, 0);
         }
-        self.lines = self.lines.saturating_add(lines);
-        if self.seen.first() != Some(&encoding) {
-            self.seen.retain(|&it| it != encoding);
-            self.seen.insert(0, encoding);
-        }
+        priors
     }
 
-    /// The encodings that would be no surprise, with their costs.
-    pub fn expected(&self) -> impl Iterator<Item = (Encoding, Cost)> {
-        let partners = PARTNERS.iter().flat_map(|&(ansi, oem)| [ansi, oem]);
-        let mut likely = self.seen.clone();
-        for encoding in self.host.pages().chain(partners.filter(|&it| self.has_partner(it))) {
-            if !likely.contains(&encoding) {
-                likely.push(encoding);
+    pub fn of_file(file: FilePriors<'_>) -> Self {
+        /// What each neighbour in a page takes off its price, and how many of them count.
+        const NEIGHBOUR: (Cost, usize) = (bits(6), 3);
+        let mut priors = Self { is_file: true, ..Self::new(file.code_pages) };
+        let Host([oem, ansi]) = Host::new(file.code_pages);
+        for (page, price) in &mut priors.pages {
+            let is_oem = oem == Some(*page) || PARTNERS.iter().any(|&(_, it)| it == *page);
+            let is_ansi = ansi == Some(*page) || PARTNERS.iter().any(|&(it, _)| it == *page);
+            if is_oem != is_ansi && is_oem != file.prefer_oem {
+                *price += Price::OtherHostPage.cost();
             }
         }
-        likely.into_iter().map(|encoding| (encoding, self.cost(encoding)))
-    }
-
-    /// Every encoding worth trying, with its cost, the likeliest about first.
-    pub fn all(&self) -> Vec<(Encoding, Cost)> {
-        let mut all = Vec::with_capacity(LEGACY.len() + 2);
-        all.extend(self.expected());
-        let expected = all.len();
-        for &(encoding, base) in LEGACY {
-            if all[..expected].iter().all(|&(it, _)| it != encoding) {
-                all.push((encoding, self.stranger(base)));
-            }
+        let neighbours = file.neighbours.iter().map(|it| it.family());
+        for page in neighbours.clone().filter(|it| it.is_page()) {
+            let count = neighbours.clone().filter(|&it| it == page).take(NEIGHBOUR.1).count();
+            priors.expect(page, -each(NEIGHBOUR.0, count));
         }
-        all
+        priors
     }
 
-    pub fn cost(&self, encoding: Encoding) -> Cost {
-        if let Some(age) = self.seen.iter().position(|&it| it == encoding) {
-            return if age == 0 { 0 } else { bits(1) };
-        }
-        if self.host.has(encoding) {
-            let is_at_home = self.seen.iter().any(|&it| self.host.has(it));
-            let second =
-                if is_at_home { bits(2) + self.habit() / 2 } else { bits(6) + self.habit() };
-            return if self.seen.is_empty() { 0 } else { second };
-        }
-        let base = LEGACY.iter().find(|&&(it, _)| it == encoding).map_or(16, |&(_, base)| base);
-        if self.has_partner(encoding) && !self.host.is_known() {
-            return bits(base + 2) + self.habit();
-        }
-        self.stranger(base)
+    pub fn expect(&mut self, page: Encoding, price: Cost) {
+        self.pages.retain(|&(it, _)| it != page);
+        self.pages.insert(0, (page, price));
+        self.expected = self.expected.with(page);
     }
 
-    fn stranger(&self, base: Cost) -> Cost {
-        let abroad = if self.host.is_known() { bits(12) } else { 0 };
-        let second = if self.seen.is_empty() { 0 } else { bits(14) + self.habit() };
-        bits(base) + abroad.max(second)
+    pub fn pages(&self) -> &[(Encoding, Cost)] {
+        &self.pages
     }
 
-    /// The longer a stream has kept to its encodings, the less likely another is.
-    pub fn habit(&self) -> Cost {
-        bits(3) * Cost::from(self.lines.checked_ilog2().unwrap_or(0).min(8))
+    /// Whether `page` is the host's, or goes with the one that a stream has had.
+    pub fn expects(&self, page: Encoding, earlier: Option<Encoding>) -> bool {
+        let is_partner = |it| PARTNERS.contains(&(it, page)) || PARTNERS.contains(&(page, it));
+        self.expected.has(page) || self.expected.is_empty() && earlier.is_some_and(is_partner)
     }
 
-    fn has_partner(&self, encoding: Encoding) -> bool {
-        let pair =
-            |seen| PARTNERS.contains(&(seen, encoding)) || PARTNERS.contains(&(encoding, seen));
-        self.seen.iter().copied().any(pair)
+    pub fn double_byte_host(&self) -> Option<Encoding> {
+        let expected = self.pages.iter().map(|it| it.0).take_while(|&it| self.expected.has(it));
+        expected.filter(|it| !self.is_file && it.is_double_byte()).last()
+    }
+
+    /// What any change of encoding costs more here than on a console.
+    pub fn surcharge(&self) -> Cost {
+        if self.is_file { Price::WithinFile.cost() } else { 0 }
+    }
+
+    /// UTF-8 and the likeliest pages, which tell well enough how some bytes would fare as text.
+    pub fn likeliest(&self) -> impl Iterator<Item = (Encoding, Cost)> {
+        [(Encoding::UTF_8, 0)].into_iter().chain(self.pages.iter().copied().take(10))
     }
 }

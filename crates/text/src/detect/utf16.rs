@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::priors::{LEGACY, Priors};
+use super::priors::Priors;
 use super::rank::{Reading, rank};
 use super::scan;
 use crate::Encoding;
@@ -52,22 +52,28 @@ impl<'a> Finder<'a> {
     }
 
     /// The next run of UTF-16 lines at or after `from`, which must be the start of a line.
-    pub fn next(&mut self, from: usize) -> Option<(Range<usize>, Encoding)> {
+    pub fn next(&mut self, mut from: usize) -> Option<(Range<usize>, Encoding)> {
         // One byte after UTF-16 is most likely half of its next character.
         if let Some(encoding) = self.seen.filter(|_| self.ends_cut && from + 1 == self.bytes.len())
         {
             return Some((from..from + 1, encoding));
         }
-        let Start { at, encoding, .. } = self.find_start(from)?;
-        self.seen = Some(encoding);
-        let mut end = self.line_end(at, self.bytes.len(), encoding);
-        while end < self.bytes.len()
-            && let Some(next) =
-                self.certain_line(end, encoding).or_else(|| self.likely_line(end, encoding))
-        {
-            end = next;
+        loop {
+            let Start { at, encoding, .. } = self.find_start(from)?;
+            let earlier = self.seen.replace(encoding);
+            let (mut end, mut next) = (at, Some(self.line_end(at, self.bytes.len(), encoding)));
+            while let Some(line_end) = next {
+                end += text_length(&self.bytes[end..line_end], encoding);
+                let goes_on = end == line_end && end < self.bytes.len();
+                let find =
+                    || self.certain_line(end, encoding).or_else(|| self.likely_line(end, encoding));
+                (from, next) = (line_end, goes_on.then(find).flatten());
+            }
+            if end > at {
+                return Some((at..end, encoding));
+            }
+            self.seen = earlier;
         }
-        Some((at..end, encoding))
     }
 
     fn find_start(&self, from: usize) -> Option<Start> {
@@ -159,10 +165,8 @@ impl<'a> Finder<'a> {
                 return None;
             }
         }
-        // The commonest pages tell well enough how the line would fare as bytes.
-        let common = LEGACY[..8].iter().map(|&(it, _)| (it, self.priors.cost(it)));
-        let legacy = self.priors.expected().chain(common).filter(|_| !line.is_ascii());
-        let mut narrow = rank(line, [(Encoding::UTF_8, 0)].into_iter().chain(legacy), ends_cut)[0];
+        let narrow = self.priors.likeliest().take(if line.is_ascii() { 1 } else { usize::MAX });
+        let mut narrow = rank(line, narrow, ends_cut)[0];
         narrow.advance(line, line.len(), Cost::MAX, ends_cut);
         Some(narrow.total() - wide.total())
     }
@@ -238,6 +242,26 @@ impl<'a> Finder<'a> {
         let goes_on = |start: Start| start.at == at && start.encoding == encoding;
         (is_sound || self.best_start(at, at).is_some_and(goes_on))
             .then(|| self.line_end(at, self.bytes.len(), encoding))
+    }
+}
+
+/// How much of a line of UTF-16 is not binary data: none if it has several lone surrogates, and
+/// otherwise all before any padding.
+fn text_length(line: &[u8], encoding: Encoding) -> usize {
+    let high = usize::from(encoding == Encoding::UTF_16LE);
+    let units = line.as_chunks::<2>().0;
+    if !units.iter().fold(false, |any, unit| any | (*unit == [0, 0]) | (unit[high] & 0xf8 == 0xd8))
+    {
+        return line.len();
+    }
+    let padding = units.windows(2).position(|two| two == [[0; 2]; 2]);
+    let text = units[..padding.unwrap_or(units.len())]
+        .iter()
+        .map(|it| u16::from_be_bytes([it[high], it[1 - high]]));
+    if char::decode_utf16(text).filter(Result::is_err).nth(2).is_some() {
+        0
+    } else {
+        padding.map_or(line.len(), |at| 2 * at)
     }
 }
 

@@ -3,13 +3,12 @@
 //! Text is scored in every language at once, and pays what its cheapest language asks. Readings of
 //! the same bytes can be compared by their costs, as can a text and its repair.
 
-mod kind;
 mod tables;
 
-use kind::Kind;
-use tables::{ALPHABETS, Alphabet, CYRILLIC, Entry, GREEK, LANES, LATIN};
+use tables::{ALPHABETS, Alphabet, CYRILLIC, Class, Entry, LANES, LATIN};
 
-use super::Encoding;
+use crate::Encoding;
+use crate::prices::Price;
 
 /// A negative log probability, in eighths of a bit.
 pub type Cost = i64;
@@ -23,18 +22,45 @@ pub fn each(cost: Cost, count: usize) -> Cost {
     cost.saturating_mul(count.try_into().unwrap_or(Cost::MAX))
 }
 
-/// What a change of language within a line costs.
-const LANGUAGE_CHANGE: i16 = 20 * 8;
-/// The most that the plain words of a line count against a language: a name may be in any.
-const CONTEXT: i16 = 14 * 8;
-const ASCII_LETTER_PAR: Cost = bits(4);
 /// The script number that Chinese, Japanese and Korean share.
 const CJK: u8 = 63;
 
-/// Whether `c` belongs to an alphabet other than the Latin one.
-pub fn is_foreign_letter(c: char) -> bool {
+/// The number of the script that `c` is a letter of. Chinese, Japanese and Korean count as one.
+pub fn script(c: char) -> Option<u8> {
     let entry = Entry::of(c);
-    entry.kind.is_letter() && entry.script() != LATIN
+    if entry.class.is_cjk() { Some(CJK) } else { entry.class.is_letter().then(|| entry.script()) }
+}
+
+pub fn is_han(c: char) -> bool {
+    Entry::of(c).class == Class::HAN
+}
+
+/// Whether a line of box drawing runs on from one character into the next.
+pub fn joins(left: char, right: char) -> bool {
+    Entry::of(left).joins(Entry::of(right))
+}
+
+/// Whether `c` is among the few thousand characters that make up nearly all text in `encoding`.
+pub fn is_common(c: char, encoding: Encoding) -> bool {
+    let entry = Entry::of(c);
+    let mut costs = entry.cjk_costs().into_iter().zip(cjk_priors(encoding));
+    match entry.class {
+        Class::JUNK | Class::LOST => false,
+        class if class.is_cjk() => costs.any(|(cost, prior)| cost + prior <= bits(17)),
+        class => !class.is_letter(),
+    }
+}
+
+/// What it costs to assume Simplified Chinese, Traditional Chinese, Japanese and Korean.
+fn cjk_priors(encoding: Encoding) -> [Cost; 4] {
+    let priors = match encoding {
+        Encoding::GBK | Encoding::GB18030 => [0, 5, 7, 16],
+        Encoding::CP950 => [10, 0, 10, 16],
+        Encoding::CP932 | Encoding::EUC_JP => [12, 10, 0, 16],
+        Encoding::CP949 | Encoding::JOHAB => [16, 14, 16, 0],
+        _ => [0, 2, 2, 1],
+    };
+    priors.map(bits)
 }
 
 /// Adds up the cost of text, a character at a time.
@@ -44,16 +70,14 @@ pub struct Scorer {
     par: Cost,
     previous: char,
     entry: Entry,
-    /// The kind of the character before `previous`.
-    kind_before: Kind,
+    /// The class of the character before `previous`.
+    class_before: Class,
     /// The last eight characters, with DEL for any beyond ASCII.
     recent: u64,
     /// The current word has a Latin letter beyond ASCII.
     is_word_accented: bool,
-    /// A quotation has been opened.
-    has_quote: bool,
-    /// It was opened with a mark that usually closes one.
-    has_reversed_quote: bool,
+    /// The numbers of the word's last four letters.
+    spelling: u32,
     /// One bit for each script met, ASCII aside.
     scripts: u64,
     /// The script whose languages `languages` holds.
@@ -72,28 +96,25 @@ impl Default for Scorer {
 impl Scorer {
     /// A scorer for text that was written in `encoding`, which hints at its language.
     pub fn new(encoding: Encoding) -> Self {
-        let cjk_languages = match encoding {
-            Encoding::GBK | Encoding::GB18030 => [0, 5, 7, 16],
-            Encoding::CP950 => [10, 0, 10, 16],
-            Encoding::CP932 | Encoding::EUC_JP => [12, 10, 0, 16],
-            Encoding::CP949 => [16, 14, 16, 0],
-            _ => [0, 2, 2, 1],
-        };
         Self {
             cost: 0,
             par: 0,
             previous: '\n',
-            entry: Entry::SPACE,
-            kind_before: Kind::Space,
+            entry: Entry::LINE_END,
+            class_before: Class::LINE_END,
             recent: 0,
             is_word_accented: false,
-            has_quote: false,
-            has_reversed_quote: false,
+            spelling: 0,
             scripts: 0,
             alphabet: None,
             languages: [0; LANES],
-            cjk_languages: cjk_languages.map(bits),
+            cjk_languages: cjk_priors(encoding),
         }
+    }
+
+    /// Goes on with text from another source, which was written in `encoding`.
+    pub fn restart(&mut self, encoding: Encoding) {
+        (self.cjk_languages, self.alphabet, self.scripts) = (cjk_priors(encoding), None, 0);
     }
 
     /// A scorer that expects the language which the ASCII letters at the start of `text` suggest.
@@ -109,7 +130,7 @@ impl Scorer {
             previous = c;
         }
         for lag in &mut scorer.languages {
-            *lag = (*lag).min(CONTEXT);
+            *lag = (*lag).min(Price::OtherLanguageWord.lag());
         }
         scorer
     }
@@ -148,25 +169,29 @@ impl Scorer {
 
     #[inline(never)]
     fn push_other(&mut self, c: char) {
-        let mut entry = Entry::of(c);
-        // German writes »so«, and Swedish ”så”.
-        if matches!(c, '»' | '”') && self.entry.kind == Kind::Space && !self.has_quote {
-            (entry.kind, self.has_reversed_quote) = (Kind::Open, true);
-            self.cost += bits(3);
-        } else if self.has_reversed_quote && matches!(c, '«' | '»') {
-            entry.kind = if c == '«' { Kind::Close } else { Kind::Open };
-        }
-        let is_latin = entry.kind.is_letter() && entry.script() == LATIN;
+        let entry = Entry::of(c);
+        let is_latin = entry.class.is_letter() && entry.script() == LATIN;
         if c.is_ascii() && self.previous.is_ascii() && !is_latin {
             self.is_word_accented = false;
             return self.push_plain(c);
         }
         self.cost += self.step(c, entry);
-        self.par += match (is_latin, c.is_ascii()) {
-            (true, true) => ASCII_LETTER_PAR,
-            (true, false) => bits(7),
-            _ => entry.kind.par(self.entry.kind),
+        if entry.class == Class::BOX || self.entry.class == Class::BOX {
+            self.cost += self.loose_ends(c, entry);
+        }
+        let par = match entry.class {
+            _ if is_latin && c.is_ascii() => Price::UsualAsciiLetter,
+            _ if is_latin => Price::UsualAccent,
+            Class::HAN | Class::LOST => Price::UsualHan,
+            Class::HANGUL => Price::UsualHangul,
+            Class::KANA => Price::UsualKana,
+            Class::HALF_KANA | Class::JUNK => Price::UsualLetter,
+            Class::BOX => Price::UsualBox,
+            class if class.is_letter() => Price::UsualLetter,
+            _ if c.is_ascii() => Price::UsualPunctuation,
+            _ => Price::UsualSign,
         };
+        self.par += par.cost();
         self.is_word_accented = is_latin && (self.is_word_accented || !c.is_ascii());
         self.move_to(c, entry);
     }
@@ -174,52 +199,29 @@ impl Scorer {
     #[inline]
     fn move_to(&mut self, c: char, entry: Entry) {
         self.recent = self.recent << 8 | u64::from(c.min('\u{7f}'));
-        self.kind_before = self.entry.kind;
+        self.class_before = self.entry.class;
         (self.previous, self.entry) = (c, entry);
     }
 
     #[inline]
     fn step(&mut self, c: char, entry: Entry) -> Cost {
-        let previous = self.entry;
-        if previous.kind.is_cjk() && entry.kind.is_cjk() {
-            return entry.kind.after(previous.kind) + self.cjk(c, entry);
-        }
-        if previous.kind.is_letter()
-            && entry.kind.is_letter()
-            && previous.script() == entry.script()
-        {
+        let (previous, class) = (self.entry, entry.class);
+        let follows = class.after(self.class_before, previous.class);
+        if class.is_letter() && previous.class.is_letter() && previous.script() == entry.script() {
             let correction = if self.is_word_accented { 0 } else { self.reread_word() };
-            return correction
-                + self.letter(previous.number(), entry)
-                + self.case_within_word(c, entry.kind);
+            return follows + correction + self.letter(previous.number(), entry);
         }
-        // Greek letters serve as symbols: `5μs`, `IL2Rγc`.
-        let is_greek = |it: Entry| it.kind.is_letter() && it.script() == GREEK;
-        if is_greek(entry) && self.previous.is_ascii_alphabetic() {
-            return bits(16);
-        }
-        if is_greek(previous) && c.is_ascii_alphabetic() {
-            return bits(11);
-        }
-        let link = self.end_word(entry.kind) + entry.kind.after(previous.kind);
-        match entry.kind {
-            Kind::Lower | Kind::Upper => link + self.start_word(c, entry),
-            Kind::Han | Kind::Kana | Kind::Hangul | Kind::HalfKana => link + self.cjk(c, entry),
-            Kind::Junk | Kind::Lost => link + entry.cost(),
+        let link = follows + if class == Class::LOST { 0 } else { self.end_word() };
+        match class {
+            _ if class.is_cjk() => link + self.cjk(c, entry),
+            _ if class.is_letter() && c.is_ascii() => link + Price::FirstAsciiLetter.cost(),
+            _ if class.is_letter() => link + self.letter(Alphabet::EDGE, entry),
+            Class::LOST => Price::Lost.cost(),
+            Class::JUNK => link + Price::Junk.cost() + entry.cost(),
             // Rules, bars and rows of dots.
-            _ if c == self.previous => bits(2),
+            _ if c == self.previous => Price::RepeatedSign.cost(),
             _ if previous.joins(entry) => entry.cost(),
-            // French puts a no-break space before these; nobody puts one before a space.
-            _ if self.previous == '\u{a0}' && matches!(c, ':' | ';' | '!' | '?' | '»' | '%') => {
-                bits(1)
-            }
-            Kind::Space if self.previous == '\u{a0}' => bits(6),
-            Kind::Wide if self.scripts & 1 << CJK == 0 => link + entry.cost() + bits(6),
-            Kind::Open => {
-                self.has_quote = true;
-                link + entry.cost()
-            }
-            Kind::Close if !self.has_quote => link + entry.cost() + bits(3),
+            Class::BOX if previous.class == Class::BOX => entry.cost() + Price::BrokenLine.cost(),
             _ => link + entry.cost(),
         }
     }
@@ -230,6 +232,10 @@ impl Scorer {
         let recent = self.recent.to_be_bytes();
         let start =
             recent.iter().rposition(|byte| !byte.is_ascii_alphabetic()).map_or(0, |at| at + 1);
+        let numbers = recent[start..].iter().map(|&byte| Entry::of_ascii(byte.into()).number());
+        if start < recent.len() {
+            self.spelling = numbers.fold(0, |four, number| four << 8 | u32::from(number));
+        }
         let mut correction = 0;
         for pair in recent[start..].windows(2) {
             let [previous, next] = [pair[0], pair[1]].map(char::from);
@@ -241,59 +247,43 @@ impl Scorer {
             let as_ascii =
                 tables::ascii_pair(previous.to_ascii_lowercase(), next.to_ascii_lowercase());
             correction += in_language.unwrap_or(as_ascii) - as_ascii;
-            self.par += ASCII_LETTER_PAR - as_ascii;
+            self.par += Price::UsualAsciiLetter.cost() - as_ascii;
         }
         correction
     }
 
-    fn start_word(&mut self, c: char, entry: Entry) -> Cost {
-        // A word is seldom split by one character of another sort, unless that is its purpose.
-        let is_split = self.kind_before.is_letter()
-            && entry.kind == Kind::Lower
-            && !self.previous.is_ascii()
-            && !matches!(
-                self.entry.kind,
-                Kind::Lower | Kind::Upper | Kind::Joiner | Kind::Wide | Kind::Lost
-            );
-        let split = if is_split { bits(5) } else { 0 };
-        if c.is_ascii() {
-            return match self.previous {
-                'µ' => 0,
-                // An exclamation starts with a capital.
-                '¡' if entry.kind == Kind::Lower => split + bits(10),
-                _ => split + bits(5),
-            };
-        }
-        let capital = if entry.kind == Kind::Upper { bits(2) } else { 0 };
-        let glued = if self.entry.kind.is_cjk() { bits(5) } else { 0 };
-        split + capital + glued + self.letter(Alphabet::EDGE, entry)
+    /// A corner or a crossing has lines that go on. A rule or a bar may end anywhere.
+    fn loose_ends(&self, c: char, entry: Entry) -> Cost {
+        let is_rule = |c| matches!(c, '─' | '━' | '═' | '▀'..='▓');
+        let ends = [(self.previous, self.entry.edges().1), (c, entry.edges().0)];
+        let loose = ends.iter().filter(|&&(c, edge)| edge > 0 && !is_rule(c)).count();
+        if self.entry.joins(entry) { 0 } else { each(Price::LooseEnd.cost(), loose) }
     }
 
-    fn end_word(&mut self, next: Kind) -> Cost {
+    fn end_word(&mut self) -> Cost {
         let last = self.entry;
-        if !last.kind.is_letter() || next == Kind::Lost {
+        if !last.class.is_letter() {
             return 0;
         }
-        if self.previous.is_ascii() {
-            return (tables::ascii_pair(self.previous, ' ') - bits(1)).min(bits(4));
-        }
-        let glued = if next.is_cjk() { bits(5) } else { 0 };
-        glued + self.pair(last.script(), last.number(), Alphabet::EDGE).unwrap_or(bits(3))
-    }
-
-    fn case_within_word(&self, c: char, kind: Kind) -> Cost {
-        match (self.kind_before, self.entry.kind, kind) {
-            (_, Kind::Lower, Kind::Upper) if c.is_ascii() => bits(7),
-            (_, Kind::Lower, Kind::Upper) => bits(11),
-            (Kind::Upper, Kind::Upper, Kind::Lower) => bits(8),
-            (before, Kind::Upper, Kind::Upper) if before != Kind::Upper => bits(3),
-            _ => 0,
-        }
+        let in_language = self.is_word_accented || !self.previous.is_ascii();
+        let end = in_language.then(|| self.pair(last.script(), last.number(), Alphabet::EDGE));
+        end.flatten()
+            .map_or(Price::WordEnd.cost(), |end| end + self.spell(last.script(), Alphabet::EDGE))
     }
 
     fn letter(&mut self, previous: u8, entry: Entry) -> Cost {
         let pair = self.pair(entry.script(), previous, entry.number()).unwrap_or(0);
-        self.meet(entry.script()) + pair + entry.cost()
+        self.spelling = if previous == Alphabet::EDGE { 0 } else { self.spelling };
+        self.meet(entry.script()) + pair + entry.cost() + self.spell(entry.script(), entry.number())
+    }
+
+    fn spell(&mut self, script: u8, number: u8) -> Cost {
+        self.spelling = self.spelling << 8 | u32::from(number);
+        match script {
+            _ if tables::is_known_spelling(script, self.spelling) => 0,
+            LATIN => Price::UnknownLatinSpelling.cost(),
+            _ => Price::UnknownCyrillicSpelling.cost(),
+        }
     }
 
     /// What a script costs on its first appearance.
@@ -304,12 +294,11 @@ impl Scorer {
             return 0;
         }
         let alone = match script {
-            LATIN | CJK => 0,
-            CYRILLIC => 1,
-            _ if usize::from(script) < ALPHABETS.len() => 4,
-            _ => 9,
+            LATIN | CJK | CYRILLIC => 0,
+            _ if usize::from(script) < ALPHABETS.len() => Price::RareScript.cost(),
+            _ => Price::UnknownScript.cost(),
         };
-        bits(alone + if before == 0 { 0 } else { 7 })
+        alone + if before == 0 { 0 } else { Price::SecondScript.cost() }
     }
 
     /// The cost of a pair of letters, if their script has a model.
@@ -323,16 +312,20 @@ impl Scorer {
             self.languages[lane] + i16::from(row[lane]) + alphabet.unused[lane]
         });
         let least = sums.into_iter().fold(i16::MAX, i16::min);
-        self.languages = sums.map(|sum| (sum - least).min(LANGUAGE_CHANGE));
+        self.languages = sums.map(|sum| (sum - least).min(Price::OtherLanguage.lag()));
         Some(least.into())
     }
 
     fn cjk(&mut self, c: char, entry: Entry) -> Cost {
         // Hangul and half-width kana have few enough pairs for the table to hold most of them.
-        let unknown =
-            if matches!(entry.kind, Kind::Hangul | Kind::HalfKana) { bits(3) } else { bits(5) / 4 };
-        let bonus = if self.entry.kind.is_cjk() {
-            let repeated = if c == self.previous { bits(2) } else { -unknown };
+        let unknown = if matches!(entry.class, Class::HANGUL | Class::HALF_KANA) {
+            Price::UnknownHangulPair
+        } else {
+            Price::UnknownPair
+        }
+        .cost();
+        let bonus = if self.entry.class.is_cjk() {
+            let repeated = if c == self.previous { 0 } else { -unknown };
             tables::pair_bonus(self.previous, c).unwrap_or(repeated)
         } else {
             0
@@ -343,7 +336,7 @@ impl Scorer {
             least = least.min(*sum);
         }
         for sum in &mut self.cjk_languages {
-            *sum = (*sum - least).min(LANGUAGE_CHANGE.into());
+            *sum = (*sum - least).min(Price::OtherLanguage.cost());
         }
         least + self.meet(CJK)
     }

@@ -1,14 +1,12 @@
 //! A second look at a line in a Latin alphabet. One misread accent is not odd enough to start a
-//! search, yet the language of the other words, or a sign in place of a letter, can give it away.
+//! search, yet the language of the other words can give it away.
 
 use super::Step;
 use super::cells::Cell;
-use super::draft::{Draft, Workbench};
-use super::innocence::{self, are_quotes, around, letters_around};
+use super::draft::{Buffers, Draft};
 use super::steps::Steps;
-use super::undo::{Piece, Undone};
 use crate::Encoding;
-use crate::model::{Cost, Scorer, bits, each};
+use crate::model::{Cost, Scorer};
 use crate::page::{Inverse, Page};
 
 /// The ANSI and OEM pages of one host, each of which is often read as the other.
@@ -21,17 +19,12 @@ const PAIRS: [[Encoding; 2]; 4] = [
 /// No such page has a later character.
 const LAST: char = '■';
 
-/// Signs that sound text has anywhere in a word, and those that it also has at its start or end.
-const INNER: &str = "‘’…–—•·°²→←│║®™×±≤≥≈≡∙´\u{a0}\u{ad}";
-const LEADING: &str = "„“”«»‹›¿¡©§¶┌└├■∞";
-const TRAILING: &str = "“”«»‹›³¹€¢†‡┐┘┤";
-
 /// A draft that beats both `root` and the steps that the search has `found`, and by how much.
 pub fn reread(
     root: &Draft,
     found: &[Step],
     steps: &Steps,
-    bench: &mut Workbench,
+    buffers: &mut Buffers,
 ) -> Option<(Draft, Cost)> {
     let wide = || root.cells.iter().map(|cell| cell.char).filter(|char| !char.is_ascii());
     let is_alike = |step: &Step| step.from != step.to && PAIRS.as_flattened().contains(&step.to);
@@ -61,44 +54,10 @@ pub fn reread(
     };
     let as_it_stands = cost(&root.cells);
     let attempt = |step: Step| {
-        let draft = bench.force(root, step, steps.cost(step))?;
-        let evidence = match clues(&root.cells, &bench.undone) {
-            0 if !draft.is_credible() => return None,
-            0 => -innocence::of(&root.cells, &bench.undone, step),
-            clues => clues,
-        };
-        let gain = as_it_stands + evidence - cost(&draft.cells) - draft.price;
+        let draft = buffers.force(root, step, steps.cost(step)).filter(Draft::is_credible)?;
+        let gain = as_it_stands - cost(&draft.cells) - draft.price;
         (gain > 0).then_some((draft, gain))
     };
     let best = found.iter().copied().chain(candidates).filter_map(attempt).min_by_key(|it| -it.1);
     best.filter(|(draft, _)| draft.steps != found)
-}
-
-/// What it is worth that characters stand where sound text has none, and become ones that belong.
-fn clues(garbled: &[Cell], Undone { cells, pieces, .. }: &Undone) -> Cost {
-    let old = |piece: &Piece| garbled[piece.garbled.start].char;
-    if are_quotes(cells, pieces) && !pieces.iter().map(old).any(char::is_alphabetic) {
-        return each(bits(16), pieces.len());
-    }
-    let clue = |piece: &Piece| {
-        let (old, new) = (old(piece), cells[piece.repaired.start].char);
-        let (before, after) = around(garbled, piece);
-        let is_misplaced = match (before.is_alphabetic(), after.is_lowercase()) {
-            _ if old.is_alphabetic() || INNER.contains(old) => false,
-            (true, true) => true,
-            (false, true) => !LEADING.contains(old),
-            (true, false) => !TRAILING.contains(old),
-            (false, false) => false,
-        };
-        match (old, new) {
-            // French: a no-break space before these, and `l’eau`.
-            ('á' | 'ÿ', '\u{a0}') if ":;!?".contains(after) => bits(6),
-            ('Æ', '’') if before.is_alphabetic() && after.is_lowercase() => bits(10),
-            _ if is_misplaced && new.is_alphabetic() && letters_around(garbled, piece) >= 3 => {
-                bits(12)
-            }
-            _ => 0,
-        }
-    };
-    pieces.iter().map(clue).sum()
 }

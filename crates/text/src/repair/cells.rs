@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use crate::Encoding;
-use crate::model::{Cost, Scorer, bits};
+use crate::model::{Cost, Scorer, bits, is_han};
 use crate::page::Page;
+use crate::prices::Price;
 
 const LOST: char = char::REPLACEMENT_CHARACTER;
 
@@ -43,7 +44,7 @@ pub fn text_of(cells: &[Cell]) -> String {
 }
 
 #[derive(Clone, Default)]
-pub struct Look {
+pub struct Score {
     pub cost: Cost,
     /// The greatest excess of any stretch.
     pub oddness: Cost,
@@ -54,9 +55,9 @@ pub struct Look {
     pub fresh_count: usize,
 }
 
-impl Look {
-    /// The cost of a line that a glance shows to be garbled.
-    const UNTOLD: Cost = Cost::MAX / 4;
+impl Score {
+    /// The cost of a line whose start shows it to be garbled.
+    const PARTIAL: Cost = Cost::MAX / 4;
 
     /// How `cells` look as text that was written in `encoding`.
     pub fn of(cells: &[Cell], encoding: Encoding) -> Self {
@@ -64,16 +65,16 @@ impl Look {
     }
 
     /// As [`Self::of`], but stops at a stretch that is plainly garbled.
-    pub fn glance(cells: &[Cell]) -> Self {
+    pub fn until_garbled(cells: &[Cell]) -> Self {
         Self::up_to(cells, Encoding::UTF_8, bits(72))
     }
 
-    pub fn is_glance(&self) -> bool {
-        self.cost == Self::UNTOLD
+    pub fn is_partial(&self) -> bool {
+        self.cost == Self::PARTIAL
     }
 
     fn up_to(cells: &[Cell], encoding: Encoding, oddness: Cost) -> Self {
-        let (mut scorer, mut look) = (Scorer::new(encoding), Self::default());
+        let (mut scorer, mut score) = (Scorer::new(encoding), Self::default());
         let (mut stretch, mut start, mut previous) = (0, 0, Cell::kept(' '));
         for (at, &cell) in cells.iter().chain([&Cell::kept('\n')]).enumerate() {
             let (cost_before, excess_before) = (scorer.cost(), scorer.excess());
@@ -82,29 +83,29 @@ impl Look {
                 // Odd characters that lie far apart are not one stretch.
                 stretch -= bits(1) / 4;
                 if cell.is_fresh {
-                    look.fresh_excess += scorer.cost() - cost_before - bits(7);
+                    score.fresh_excess += scorer.cost() - cost_before - bits(7);
                 }
             } else {
                 let excess = scorer.excess() - excess_before;
                 if stretch <= 0 {
                     (stretch, start) = (0, at - usize::from(cell.char.is_ascii()));
                 }
-                stretch += excess;
-                if stretch > look.oddness {
-                    (look.oddness, look.oddest) = (stretch, start..at + 1);
+                stretch += excess + if is_han(cell.char) { Price::OddHan.cost() } else { 0 };
+                if stretch > score.oddness {
+                    (score.oddness, score.oddest) = (stretch, start..at + 1);
                     if stretch >= oddness {
-                        return Self { cost: Self::UNTOLD, ..look };
+                        return Self { cost: Self::PARTIAL, ..score };
                     }
                 }
                 if cell.is_fresh || previous.is_fresh {
-                    look.fresh_excess += excess;
+                    score.fresh_excess += excess;
                 }
             }
-            look.fresh_count += usize::from(cell.is_fresh);
+            score.fresh_count += usize::from(cell.is_fresh);
             previous = cell;
         }
-        look.cost = scorer.cost();
-        look
+        score.cost = scorer.cost();
+        score
     }
 }
 

@@ -1,19 +1,17 @@
 //! A line with some misreadings undone, and what that has cost.
 
-use super::cells::{Cell, Look};
+use super::cells::{Cell, Score};
+use super::plausible::Plausibility;
 use super::undo::{Undone, Unread};
-use super::{Step, innocence, spans};
-use crate::detect::Plan;
+use super::{Step, plausible, spans};
 use crate::model::{Cost, bits, each};
 use crate::page::Inverse;
-use crate::{DecodeOptions, Encoding, Excerpt};
-
-/// A repair less odd than this needs no second thoughts.
-const SOUND: Cost = bits(16);
+use crate::prices::Price;
+use crate::{DecodeOptions, Encoding};
 
 pub struct Draft {
     pub cells: Vec<Cell>,
-    pub look: Look,
+    pub score: Score,
     /// With page 1252 for Latin-1.
     pub steps: Vec<Step>,
     /// A bit for each step whose reader was Latin-1.
@@ -27,23 +25,23 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The line as it stands. Any repair must beat it by `margin`.
-    pub fn root(line: &str, margin: Cost) -> Self {
+    /// The line as it stands, with the price that any repair of it pays.
+    pub fn root(line: &str) -> Self {
         let mut cells = Vec::with_capacity(line.len());
         cells.extend(line.chars().map(Cell::kept));
         Self {
-            look: Look::glance(&cells),
+            score: Score::until_garbled(&cells),
             cells,
             steps: Vec::new(),
             latin1_steps: 0,
-            price: margin,
+            price: Price::Repair.cost(),
             doubt: 0,
             is_thorough: true,
         }
     }
 
     pub fn total(&self) -> Cost {
-        self.look.cost + self.price
+        self.score.cost + self.price
     }
 
     pub fn last_step(&self) -> Option<Step> {
@@ -71,12 +69,14 @@ impl Draft {
     /// something in a legacy page, but valid UTF-8 is evidence in itself.
     pub fn is_credible(&self) -> bool {
         let Some(Step { from, to }) = self.last_step() else { return false };
-        let Look { fresh_excess, fresh_count, .. } = self.look;
-        let allowance = match (from, to) {
-            (Encoding::CP1252, Encoding::UTF_8) => bits(16) + each(bits(12), fresh_count),
-            (_, Encoding::UTF_8) if !from.is_unicode() => bits(8) + each(bits(8), fresh_count),
-            _ => bits(6) + each(bits(3), fresh_count.min(8)),
-        };
+        let Score { fresh_excess, fresh_count, .. } = self.score;
+        let allowance = Price::OddRepair.cost()
+            + if to == Encoding::UTF_8 && !from.is_unicode() {
+                each(Price::OddUtf8Character.cost(), fresh_count)
+                    * (1 + Cost::from(from == Encoding::CP1252))
+            } else {
+                each(Price::OddRepairCharacter.cost(), fresh_count.min(8))
+            };
         if self.doubt > bits(64) + each(bits(24), self.recovered()) {
             return false;
         }
@@ -100,42 +100,45 @@ impl Draft {
     /// Whether no other step is likely to do better.
     pub fn is_sound(&self) -> bool {
         let is_long_utf8 = self.last_step().is_some_and(|step| step.to == Encoding::UTF_8)
-            && self.look.fresh_count > 3;
-        let allowance = if self.is_common() || is_long_utf8 { SOUND } else { bits(2) };
-        self.look.oddness < SOUND && self.look.fresh_excess + self.doubt <= allowance
+            && self.score.fresh_count > 3;
+        let allowance =
+            if self.is_common() || is_long_utf8 { Price::Unsound.cost() } else { bits(2) };
+        self.score.oddness < Price::Unsound.cost()
+            && self.score.fresh_excess + self.doubt <= allowance
     }
 }
 
 /// Takes steps, and keeps its buffers from one to the next.
 #[derive(Default)]
-pub struct Workbench {
+pub struct Buffers {
     pub unread: Unread,
     pub undone: Undone,
 }
 
-impl Workbench {
+impl Buffers {
     /// Takes a step on the whole line, or on those of its spans that are better for it.
     pub fn apply(&mut self, draft: &Draft, step: Step, price: Cost) -> Option<Draft> {
         self.undo(draft, step)?;
         let Self { unread, undone } = self;
-        let innocence = innocence::of(&draft.cells, undone, step);
         let is_thorough = undone.strays == 0;
-        let whole = (is_thorough && unread.foreign == 0)
-            .then(|| child(draft, step, undone.cells.clone(), price, undone.doubt() + innocence));
+        let whole =
+            (is_thorough && unread.foreign == 0).then(|| whole_child(draft, step, undone, price));
         // Valid UTF-8 throughout is one layer, however odd the text below it.
         let is_layer = step.to == Encoding::UTF_8 && undone.pieces.len() > 3 && undone.doubt() == 0;
-        if whole.as_ref().is_some_and(|it| it.look.oddness < SOUND || is_layer) {
+        if whole.as_ref().is_some_and(|it| it.score.oddness < Price::Unsound.cost() || is_layer) {
             return whole;
         }
-        let (cells, doubt) = spans::select(&draft.cells, undone, step.to);
+        let (cells, doubt, taken) = spans::select(&draft.cells, undone, step.to);
         if cells.iter().map(|cell| cell.char).eq(draft.cells.iter().map(|cell| cell.char)) {
             return whole;
         }
-        let partial = Draft { is_thorough, ..child(draft, step, cells, price, doubt + innocence) };
+        let plausibility = plausible::judge(&draft.cells, &undone.cells, taken, step);
+        let partial =
+            Draft { is_thorough, ..child(draft, step, cells, price, plausibility, doubt) };
         // What fits the step, and is odd without it, is no sound span.
         whole
             .filter(|it| {
-                partial.look.oddness >= SOUND
+                partial.score.oddness >= Price::Unsound.cost()
                     && it.doubt == 0
                     && (step.to == Encoding::UTF_8 || it.is_credible())
             })
@@ -145,21 +148,14 @@ impl Workbench {
     /// Takes a step that fits the whole line, however the result looks.
     pub fn force(&mut self, draft: &Draft, step: Step, price: Cost) -> Option<Draft> {
         self.undo(draft, step).filter(|()| self.unread.foreign == 0 && self.undone.strays == 0)?;
-        Some(child(draft, step, self.undone.cells.clone(), price, self.undone.doubt()))
+        Some(whole_child(draft, step, &self.undone, price))
     }
 
     /// Bytes that were read as UTF-16 are mostly ASCII, so only the whole line tells their encoding.
     pub fn detect_writer(&mut self, draft: &Draft, from: Encoding) -> Option<Step> {
         self.unread.fill(&draft.cells, from);
-        let plan = Plan::new(
-            Excerpt { bytes: &self.unread.bytes, ..Excerpt::default() },
-            DecodeOptions::default(),
-        );
-        plan.runs
-            .iter()
-            .map(|run| run.encoding)
-            .find(|it| !it.is_unicode())
-            .map(|to| Step { from, to })
+        let encodings = crate::decode(&self.unread.bytes, DecodeOptions::default()).encodings;
+        encodings.into_iter().find(|it| it.is_page()).map(|to| Step { from, to })
     }
 
     fn undo(&mut self, draft: &Draft, step: Step) -> Option<()> {
@@ -168,26 +164,43 @@ impl Workbench {
     }
 }
 
-fn child(parent: &Draft, step: Step, cells: Vec<Cell>, price: Cost, doubt: Cost) -> Draft {
+fn whole_child(parent: &Draft, step: Step, undone: &Undone, price: Cost) -> Draft {
+    let plausibility = plausible::judge(&parent.cells, &undone.cells, &undone.pieces, step);
+    child(parent, step, undone.cells.clone(), price, plausibility, undone.doubt())
+}
+
+fn child(
+    parent: &Draft,
+    step: Step,
+    cells: Vec<Cell>,
+    price: Cost,
+    plausibility: Plausibility,
+    doubt: Cost,
+) -> Draft {
     // Text is often misread twice in the same way, and seldom in two ways.
     let price = match parent.last_step() {
         None => price,
-        Some(last) if last == step => bits(2),
-        Some(_) => price + bits(6),
+        Some(last) if last == step => Price::SameLayer.cost(),
+        Some(_) => price + Price::OtherLayer.cost(),
     };
     let steps = parent.steps.iter().copied().chain([step]).collect();
-    let look = Look::of(&cells, step.to);
+    let score = Score::of(&cells, step.to);
+    // Text that could be sound gives way only to text that is clearly so.
+    let shortfall =
+        score.fresh_excess + each(Price::PlausibleMargin.cost(), score.fresh_count.min(8));
+    let plausibility =
+        plausibility.price + if plausibility.is_total { shortfall.max(0) } else { 0 };
     let is_beyond_latin1 =
         |cell: &Cell| cell.char > 'ÿ' && Inverse::of(Encoding::CP1252).code(cell.char).is_some();
     let is_latin1 = step.from == Encoding::CP1252
         && (step.to == step.from || !parent.cells.iter().any(is_beyond_latin1));
     let latin1_steps = parent.latin1_steps | u8::from(is_latin1) << parent.steps.len();
     Draft {
-        look,
+        score,
         cells,
         steps,
         latin1_steps,
-        price: parent.price + price + doubt,
+        price: parent.price + price + plausibility + doubt,
         doubt,
         is_thorough: true,
     }

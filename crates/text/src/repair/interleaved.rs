@@ -1,11 +1,11 @@
 //! Undoes UTF-16 that was read as bytes, which leaves NULs and other controls among the characters.
 
-use super::cells::{Cell, Look};
+use super::cells::{Cell, Score};
 use super::undo::Unread;
 use super::{RepairOptions, Step};
 use crate::codec::{Read, Reader};
 use crate::detect::priors::Host;
-use crate::detect::{self, Plan};
+use crate::detect::{self, Detector};
 use crate::model::{Cost, bits, each};
 use crate::{DecodeOptions, Encoding, Excerpt};
 
@@ -45,8 +45,8 @@ pub fn undo(text: &str, options: RepairOptions, is_signalled: bool) -> Option<(S
     }
     let readings = readers.into_iter().filter_map(|from| read(&cells, from, asked));
     let (cost, cells_read, step) = readings.min_by_key(|&(cost, ..)| cost)?;
-    let is_credible = is_signalled || Look::of(&cells_read, step.to).fresh_excess <= bits(4);
-    (is_credible && cost + bits(8) < Look::of(&cells, Encoding::UTF_8).cost)
+    let is_credible = is_signalled || Score::of(&cells_read, step.to).fresh_excess <= bits(4);
+    (is_credible && cost + bits(8) < Score::of(&cells, Encoding::UTF_8).cost)
         .then(|| (super::cells::text_of(&cells_read), step))
 }
 
@@ -68,10 +68,7 @@ fn read(
         _ => {}
     }
     let earlier = asked.as_slice();
-    let plan = Plan::new(
-        Excerpt { bytes: &bytes, earlier, ..Excerpt::default() },
-        DecodeOptions::default(),
-    );
+    let plan = Detector::new(DecodeOptions::default(), earlier).plan(Excerpt::whole(&bytes));
     let to = plan.runs.iter().map(|run| run.encoding).find(|it| it.is_utf16())?;
 
     let owner = |at: usize| unread.owner(at.min(unread.bytes.len()));
@@ -96,5 +93,5 @@ fn read(
             at += length;
         }
     }
-    Some((Look::of(&text, to).cost + each(bits(2), lost), text, Step { from, to }))
+    Some((Score::of(&text, to).cost + each(bits(2), lost), text, Step { from, to }))
 }

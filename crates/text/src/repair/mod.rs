@@ -3,23 +3,25 @@
 mod accents;
 mod cells;
 mod draft;
-mod innocence;
+mod gaps;
 mod interleaved;
+mod plausible;
 mod search;
 mod shortlist;
 mod signs;
 mod spans;
 mod steps;
 mod undo;
-mod vouching;
 
 use serde::Serialize;
 
-use self::search::{Fix, Search, Verdict};
-pub use self::signs::looks_misdecoded;
+use self::draft::Draft;
+use self::search::{Finding, Fix, Search};
+pub use self::signs::{garbling, looks_misdecoded};
 use self::steps::Steps;
-use self::vouching::Vouching;
-use super::{CodePages, Encoding};
+use crate::model::Cost;
+use crate::prices::Price;
+use crate::{CodePages, Encoding};
 
 const ALTERNATIVES: usize = 3;
 /// Alternatives repeat the whole text, so a long one gets none.
@@ -65,7 +67,7 @@ pub struct Repair {
     /// Why the text is not whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The text with its likeliest characters in place of lost ones.
+    /// A reading on weaker evidence: likely characters in place of lost ones, or a repair not made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guess: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -82,7 +84,7 @@ pub fn repair(input: &str, options: RepairOptions) -> Repair {
     let lines = mend_lines(input, options);
     // A few Chinese words in UTF-16 need have no control among their bytes.
     if let ([only], None) = (&lines[..], widened)
-        && only.verdict.is_doubtful
+        && only.finding.is_doubtful
         && let Some((text, step)) = interleaved::undo(input, options, false)
     {
         return report(input, &text, vec![step], &[]);
@@ -104,7 +106,7 @@ fn report(input: &str, text: &str, steps: Vec<Step>, lines: &[Mended<'_>]) -> Re
     };
     repair.text = assemble(&|_, line, whole| whole.push_str(line.best()));
     repair.changed = repair.text != input;
-    for fix in lines.iter().filter_map(|line| line.verdict.fix.as_ref()) {
+    for fix in lines.iter().filter_map(|line| line.finding.fix.as_ref()) {
         add_steps(&mut repair.steps, &fix.steps);
     }
     if lines.iter().any(|line| line.guess().is_some()) {
@@ -115,7 +117,7 @@ fn report(input: &str, text: &str, steps: Vec<Step>, lines: &[Mended<'_>]) -> Re
         let rivals = lines
             .iter()
             .enumerate()
-            .flat_map(|(at, line)| line.verdict.rivals.iter().map(move |it| (at, it)));
+            .flat_map(|(at, line)| line.finding.rivals.iter().map(move |it| (at, it)));
         for (at, Fix { text, steps, .. }) in rivals.take(ALTERNATIVES) {
             let text = assemble(&|index, line, whole| {
                 whole.push_str(if index == at { text } else { line.best() });
@@ -127,8 +129,14 @@ fn report(input: &str, text: &str, steps: Vec<Step>, lines: &[Mended<'_>]) -> Re
     repair.lost = signs::lost(&repair.text);
     repair.reason = if repair.lost > 0 {
         Some(loss_reason(repair.lost, repair.changed))
+    } else if lines
+        .iter()
+        .filter_map(|line| line.finding.fix.as_ref())
+        .any(|fix| fix.has_doubtful_gaps)
+    {
+        Some("the Cyrillic letter а was turned into a space, and not every space is sure to be restored right".into())
     } else {
-        let is_stuck = lines.iter().any(|line| line.verdict.is_stuck);
+        let is_stuck = lines.iter().any(|line| line.finding.is_stuck);
         is_stuck.then(|| {
             "the text looks garbled, but no misreading of a known encoding explains it".to_owned()
         })
@@ -141,47 +149,68 @@ fn report(input: &str, text: &str, steps: Vec<Step>, lines: &[Mended<'_>]) -> Re
 struct Mended<'a> {
     start: usize,
     text: &'a str,
-    verdict: Verdict,
+    finding: Finding,
 }
 
 impl Mended<'_> {
     fn best(&self) -> &str {
-        self.verdict.fix.as_ref().map_or(self.text, |fix| &fix.text)
+        self.finding.fix.as_ref().map_or(self.text, |fix| &fix.text)
     }
 
     fn guess(&self) -> Option<&str> {
-        self.verdict.fix.as_ref()?.guess.as_deref()
+        match &self.finding.fix {
+            Some(fix) => fix.guess.as_deref(),
+            None => self.finding.rivals.first().map(|rival| &*rival.text),
+        }
     }
 }
 
 /// Mends each line that is not all ASCII. What garbled one line is suspected of the others.
 fn mend_lines(text: &str, options: RepairOptions) -> Vec<Mended<'_>> {
-    let mut search = Search::new(Steps::new(options));
-    let mut vouching = Vouching::new(text);
-    let mut mend = |line, search: &mut Search| {
-        let verdict = search.mend(line);
-        let is_overruled =
-            verdict.fix.as_ref().is_some_and(|fix| vouching.overrules(line, fix, search));
-        if is_overruled { Verdict::default() } else { verdict }
-    };
-    let (mut lines, mut start, mut uninformed) = (Vec::new(), 0, 0);
-    for line in text.split_inclusive('\n').flat_map(split_long) {
-        let (whole, line) = (line, line.trim_end_matches('\n'));
-        if !line.is_ascii() {
-            let verdict = mend(line, &mut search);
-            if line.len() < text.len()
-                && verdict.fix.as_ref().is_some_and(|fix| search.suspect(fix))
-            {
-                uninformed = lines.len();
-            }
-            lines.push(Mended { start, text: line, verdict });
+    let (mut lines, mut start) = (Vec::new(), 0);
+    for whole in text.split_inclusive('\n').flat_map(split_long) {
+        if !whole.is_ascii() {
+            lines.push(Mended {
+                start,
+                text: whole.trim_end_matches('\n'),
+                finding: Finding::default(),
+            });
         }
         start += whole.len();
     }
+    let mut steps = Steps::new(options);
+    steps.doubts = doubts(&lines);
+    let (mut search, mut uninformed, is_alone) = (Search::new(steps), 0, lines.len() == 1);
+    for (index, line) in lines.iter_mut().enumerate() {
+        line.finding = search.mend(line.text);
+        if !is_alone && line.finding.fix.as_ref().is_some_and(|fix| search.suspect(fix)) {
+            uninformed = index;
+        }
+    }
     for line in &mut lines[..uninformed] {
-        line.verdict = mend(line.text, &mut search);
+        line.finding = search.mend(line.text);
     }
     lines
+}
+
+/// What a text's sound lines say against any repair, and its length against a new one. Had it been
+/// misread, most lines would show it; and among thousands, a few look better garbled by chance.
+fn doubts(lines: &[Mended<'_>]) -> (Cost, Cost) {
+    const SAMPLE: usize = 64;
+    if lines.len() < 2 {
+        return (0, 0);
+    }
+    let sample = lines.iter().step_by(lines.len().div_ceil(SAMPLE));
+    let odd = sample
+        .clone()
+        .filter(|line| Draft::root(line.text).score.oddness > Price::Odd.cost())
+        .count();
+    let doublings = |count: usize| Cost::from(count.ilog2());
+    let sound_for_each_odd = (sample.len() - odd) / (odd + 1);
+    (
+        Price::SoundLines.cost() * doublings(1 + sound_for_each_odd),
+        Price::ManyLines.cost() * doublings(lines.len()),
+    )
 }
 
 /// Cuts a very long line where no character of any encoding can be: within a stretch of ASCII.

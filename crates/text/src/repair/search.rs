@@ -2,23 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use super::cells::{self, Look};
-use super::draft::{Draft, Workbench};
+use super::cells::{self, Score};
+use super::draft::{Buffers, Draft};
 use super::shortlist::Window;
 use super::steps::{Steps, Tier};
-use super::{Step, accents, innocence, signs};
+use super::{Step, accents, gaps, signs};
 use crate::Encoding;
 use crate::model::{Cost, bits};
+use crate::prices::Price;
 
-/// A line less odd than this is left alone, unless a step is suspected already.
-const ODD: Cost = bits(4);
-/// A repair less odd than this is not searched for a further layer.
-const STILL_ODD: Cost = bits(12);
-/// Only a line this odd is tried with every pair of encodings, and through layers that do not
-/// improve it by themselves.
-const VERY_ODD: Cost = bits(20);
-/// By how much a repair must beat the line as it stands, its steps paid for.
-const MARGIN: Cost = bits(3);
 /// A repair that gains this much is beyond doubt.
 const CLEAR: Cost = bits(16);
 /// A reading that trails the winner by less is offered as an alternative.
@@ -30,21 +22,25 @@ pub struct Fix {
     pub text: String,
     pub steps: Vec<Step>,
     pub guess: Option<String>,
+    /// Spaces were restored to letters, or not, and some of that could be wrong.
+    pub has_doubtful_gaps: bool,
     /// The steps as they were tried, with page 1252 for Latin-1.
     tried: Vec<Step>,
     gain: Cost,
 }
 
 impl Fix {
-    fn new(draft: Draft, gain: Cost) -> Self {
+    fn new(mut draft: Draft, gain: Cost) -> Self {
+        let has_doubtful_gaps =
+            draft.last_step().is_some_and(|step| !gaps::restore(&mut draft.cells, step));
         let guess = draft.last_step().and_then(|step| cells::guess(&draft.cells, step.from));
         let (text, steps) = (cells::text_of(&draft.cells), draft.named_steps());
-        Self { text, steps, guess, tried: draft.steps, gain }
+        Self { text, steps, guess, has_doubtful_gaps, tried: draft.steps, gain }
     }
 }
 
 #[derive(Default)]
-pub struct Verdict {
+pub struct Finding {
     pub fix: Option<Fix>,
     pub rivals: Vec<Fix>,
     /// The line is very odd, and the search found no fix.
@@ -55,7 +51,7 @@ pub struct Verdict {
 
 pub struct Search {
     steps: Steps,
-    bench: Workbench,
+    buffers: Buffers,
     /// How many more fruitless searches may go through every pair of encodings, and how many through
     /// unpromising layers. Without these, garbage would take a thousand times as long as text.
     wide_searches: u32,
@@ -68,7 +64,7 @@ impl Search {
     pub fn new(steps: Steps) -> Self {
         Self {
             steps,
-            bench: Workbench::default(),
+            buffers: Buffers::default(),
             wide_searches: 256,
             deep_searches: 16,
             found: Vec::new(),
@@ -80,33 +76,38 @@ impl Search {
         fix.gain >= CLEAR && fix.tried.iter().filter(|&&step| self.steps.suspect(step)).count() > 0
     }
 
-    pub fn is_suspected(&self, fix: &Fix) -> bool {
-        fix.tried.iter().all(|&step| self.steps.is_suspected(step))
-    }
-
-    pub fn mend(&mut self, line: &str) -> Verdict {
-        let root = Draft::root(line, MARGIN);
-        let mut verdict = self.search(line, &root);
-        let found = verdict.fix.as_ref().map_or(&[][..], |fix| &fix.tried);
-        if verdict.fix.as_ref().is_none_or(|fix| fix.gain < CLEAR)
-            && let Some((draft, gain)) = accents::reread(&root, found, &self.steps, &mut self.bench)
+    pub fn mend(&mut self, line: &str) -> Finding {
+        let root = Draft::root(line);
+        let mut finding = self.search(line, &root);
+        let found = finding.fix.as_ref().map_or(&[][..], |fix| &fix.tried);
+        if finding.fix.as_ref().is_none_or(|fix| fix.gain < CLEAR)
+            && let Some((draft, gain)) =
+                accents::reread(&root, found, &self.steps, &mut self.buffers)
         {
             let fix = Some(Fix::new(draft, gain));
-            verdict = Verdict { fix, is_doubtful: verdict.is_doubtful, ..Verdict::default() };
+            finding = Finding { fix, is_doubtful: finding.is_doubtful, ..Finding::default() };
         }
-        verdict
+        finding
     }
 
-    fn search(&mut self, line: &str, root: &Draft) -> Verdict {
-        let is_very_odd = root.look.oddness >= VERY_ODD;
+    fn search(&mut self, line: &str, root: &Draft) -> Finding {
+        let is_sign = |c: char| !c.is_ascii() && !c.is_lowercase();
+        let is_very_odd = root.score.oddness >= Price::VeryOdd.cost();
         let widest = if (is_very_odd || self.steps.are_named()) && self.wide_searches > 0 {
             Tier::Any
-        } else if root.look.oddness >= ODD {
+        } else if root.score.oddness > Price::Odd.cost() {
             Tier::Usual
+        } else if root
+            .cells
+            .windows(2)
+            .any(|two| ('Â'..='ô').contains(&two[0].char) && is_sign(two[1].char))
+        {
+            // UTF-8 read as page 1252 is too common a fault to go by how odd it looks.
+            Tier::Utf8
         } else if self.steps.has_suspects() {
             Tier::Suspected
         } else {
-            return Verdict::default();
+            return Finding::default();
         };
         let mut is_done = self.explore(root, widest);
         if !is_done && is_very_odd && self.deep_searches > 0 && root.cells.len() <= 1 << 14 {
@@ -128,15 +129,16 @@ impl Search {
                 break;
             }
             let mut is_done = false;
-            let mut finalists = window.finalists(&self.steps, tier, &mut self.bench);
+            let mut finalists = window.finalists(&self.steps, tier, &mut self.buffers);
             if let Some((_, wide)) = finalists.iter().find(|(_, step)| step.from.is_utf16()) {
-                finalists.extend(self.bench.detect_writer(draft, wide.from).map(|step| (0, step)));
+                finalists
+                    .extend(self.buffers.detect_writer(draft, wide.from).map(|step| (0, step)));
             }
             for (lag, step) in finalists {
                 if is_done && lag >= CLOSE {
                     continue;
                 }
-                let Some(next) = self.bench.apply(draft, step, self.steps.cost(step)) else {
+                let Some(next) = self.buffers.apply(draft, step, self.steps.cost(step)) else {
                     continue;
                 };
                 let is_credible = next.is_credible();
@@ -149,7 +151,8 @@ impl Search {
                 is_done |=
                     is_better && next.is_sound() && (next.is_thorough || tier >= Tier::Usual);
                 // A rare step would have to do far better than a usual one that leaves nothing odd.
-                is_good_enough |= is_better && next.is_thorough && next.look.oddness < STILL_ODD;
+                is_good_enough |=
+                    is_better && next.is_thorough && next.score.oddness < Price::StillOdd.cost();
                 if is_better && is_layer && next.doubt == 0 {
                     widest = widest.min(Tier::Usual);
                 }
@@ -166,12 +169,14 @@ impl Search {
 
     fn explore_below(&mut self, draft: &Draft, is_better: bool, widest: Tier) -> bool {
         let widest = match draft.steps.len() {
-            1 if is_better && draft.is_thorough && draft.look.oddness >= VERY_ODD => widest,
+            1 if is_better && draft.is_thorough && draft.score.oddness >= Price::VeryOdd.cost() => {
+                widest
+            }
             ..3 => widest.min(Tier::Usual),
             _ => widest.min(Tier::Utf8),
         };
-        let odd = if draft.is_thorough { STILL_ODD } else { ODD };
-        draft.look.oddness >= odd && draft.steps.len() < LAYERS && self.explore(draft, widest)
+        let odd = if draft.is_thorough { Price::StillOdd.cost() } else { Price::Odd.cost() };
+        draft.score.oddness >= odd && draft.steps.len() < LAYERS && self.explore(draft, widest)
     }
 
     /// Tries each usual legacy step as an outer layer, though it turns one noise into another.
@@ -186,8 +191,8 @@ impl Search {
         }
         let mut is_done = false;
         for step in steps {
-            if let Some(mut next) = self.bench.force(draft, step, self.steps.cost(step) + bits(6)) {
-                next.price += innocence::of(&draft.cells, &self.bench.undone, step);
+            let price = self.steps.cost(step) + Price::BlindLayer.cost();
+            if let Some(next) = self.buffers.force(draft, step, price) {
                 is_done |= self.explore(&next, Tier::Usual)
                     || same.is_none() && self.explore_blindly(&next, Some(step));
             }
@@ -195,23 +200,26 @@ impl Search {
         is_done
     }
 
-    fn judge(&mut self, line: &str, root: &Draft) -> Verdict {
-        if !self.found.is_empty() && signs::has_mangled_replacements(line) {
-            self.found.retain(|it| it.steps.len() == 1 && it.is_sound() && it.recovered() >= 2);
+    fn judge(&mut self, line: &str, root: &Draft) -> Finding {
+        if !self.found.is_empty() && signs::mangled_replacements(line) > 0 {
+            let is_more = |it: &Draft| {
+                it.last_step().is_some_and(|it| it.to == Encoding::UTF_8) && it.recovered() > 0
+            };
+            self.found.retain(|it| it.steps.len() == 1 && is_more(it) && it.is_sound());
         } else if !self.found.is_empty() && root.cells.iter().any(|cell| cell.is_lost()) {
             // The remains of destroyed text are noise, of which some step will make a character or two.
             self.found.retain(|it| {
-                it.look.oddness < VERY_ODD
+                it.score.oddness < Price::VeryOdd.cost()
                     || it.explains_losses()
-                    || it.recovered() >= 4 && it.look.fresh_excess <= 0
+                    || it.recovered() >= 4 && it.score.fresh_excess <= 0
             });
         }
         self.found.sort_by_key(Draft::total);
-        // A glance is enough to know that a sound repair is better. The margin is in its price.
-        let needs_look =
-            root.look.is_glance() && self.found.first().is_some_and(|it| !it.is_sound());
+        // The start of the line is enough to know that a sound repair is better. The margin is in its price.
+        let needs_rest =
+            root.score.is_partial() && self.found.first().is_some_and(|it| !it.is_sound());
         let as_it_stands =
-            if needs_look { Look::of(&root.cells, Encoding::UTF_8).cost } else { root.look.cost };
+            if needs_rest { Score::of(&root.cells, Encoding::UTF_8).cost } else { root.score.cost };
         let least = self.found.first().map_or(as_it_stands, Draft::total).min(as_it_stands);
 
         let mut fixes: Vec<Fix> = Vec::new();
@@ -224,8 +232,8 @@ impl Search {
         }
         let fix = fixes.first().is_some_and(|fix| fix.gain > 0).then(|| fixes.remove(0));
         fixes.shrink_to_fit();
-        let is_doubtful = fix.is_none() && root.look.oddness >= VERY_ODD;
+        let is_doubtful = fix.is_none() && root.score.oddness >= Price::VeryOdd.cost();
         let is_stuck = is_doubtful && (self.steps.are_named() || signs::is_surely_garbled(line));
-        Verdict { fix, rivals: fixes, is_doubtful, is_stuck }
+        Finding { fix, rivals: fixes, is_doubtful, is_stuck }
     }
 }

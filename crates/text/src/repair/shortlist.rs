@@ -4,12 +4,13 @@ use std::ops::ControlFlow;
 
 use super::Step;
 use super::cells::Cell;
-use super::draft::{Draft, Workbench};
+use super::draft::{Buffers, Draft};
 use super::steps::{Steps, Tier};
 use crate::Encoding;
 use crate::codec::is_continuation;
 use crate::model::{Cost, Scorer, bits, each};
 use crate::page::Inverse;
+use crate::prices::Price;
 
 /// How many characters beyond ASCII are tried.
 const WINDOW: usize = 12;
@@ -36,16 +37,16 @@ pub struct Window<'a> {
 impl<'a> Window<'a> {
     /// The oddest stretch, from a place where a character of the original must start.
     pub fn new(draft: &'a Draft) -> Self {
-        let Draft { cells, look, .. } = draft;
+        let Draft { cells, score, .. } = draft;
         let is_wide = |at: &usize| !cells[*at].char.is_ascii();
-        let odd = if look.oddest.is_empty() {
+        let odd = if score.oddest.is_empty() {
             (0..cells.len()).find(is_wide).unwrap_or(0)
         } else {
-            look.oddest.start
+            score.oddest.start
         };
         // Sound but rare Chinese may open a stretch that goes on as a single-byte page's noise.
         let is_cjk = |at: &usize| cells[*at].char >= '\u{2e80}' && !cells[*at].is_lost();
-        let stretch = odd..look.oddest.end.clamp(odd, cells.len());
+        let stretch = odd..score.oddest.end.clamp(odd, cells.len());
         let cjk_end = stretch.clone().rfind(is_cjk).map_or(0, |at| at + 1);
         let is_narrow = (cjk_end.max(odd)..stretch.end).filter(is_wide).count() >= 3;
         let odd = if is_narrow {
@@ -68,17 +69,17 @@ impl<'a> Window<'a> {
             cells: &cells[start - context..end.min(cells.len())],
             probes: [first, probes.last().unwrap_or(first)],
             is_whole: end >= cells.len(),
-            hope: look.oddness
+            hope: score.oddness
                 + bits(3)
-                + each(bits(4), wide.filter(|at| look.oddest.contains(at)).count()),
+                + each(Price::Hope.cost(), wide.filter(|at| score.oddest.contains(at)).count()),
             is_lossy: cells.iter().any(|cell| cell.is_lost()),
             outer: draft.last_step().filter(|_| cells.get(odd).is_some_and(|cell| cell.is_fresh)),
         }
     }
 
     /// The steps of a tier that do best here, best first, each with how far it trails.
-    pub fn finalists(&self, steps: &Steps, tier: Tier, bench: &mut Workbench) -> Vec<(Cost, Step)> {
-        let Workbench { unread, undone } = bench;
+    pub fn finalists(&self, steps: &Steps, tier: Tier, buffers: &mut Buffers) -> Vec<(Cost, Step)> {
+        let Buffers { unread, undone } = buffers;
         let mut limit = Cost::MAX;
         let mut best: Vec<(Cost, Step)> = Vec::new();
         let mut tried: Vec<Vec<u8>> = Vec::new();

@@ -1,13 +1,10 @@
 //! Finds the garbled spans of a line that is partly sound.
 
 use super::cells::Cell;
-use super::undo::Undone;
+use super::undo::{Piece, Undone};
 use crate::Encoding;
-use crate::model::{Cost, Scorer, bits};
-
-/// What it costs to pass between sound and garbled text, with ASCII between them and without.
-const CHANGE: Cost = bits(6);
-const CHANGE_IN_WORD: Cost = bits(14);
+use crate::model::{Cost, Scorer};
+use crate::prices::Price;
 
 /// One way of keeping or repairing each piece so far.
 #[derive(Clone, Copy)]
@@ -28,7 +25,8 @@ impl Path {
 
     fn turn(&mut self, repairs: bool) {
         if self.is_repairing == Some(!repairs) {
-            self.price += if self.is_adjacent { CHANGE_IN_WORD } else { CHANGE };
+            self.price +=
+                if self.is_adjacent { Price::NewSpanInWord } else { Price::NewSpan }.cost();
         }
         (self.is_repairing, self.is_adjacent) = (Some(repairs), true);
     }
@@ -56,8 +54,12 @@ impl Path {
 }
 
 /// Takes those pieces of `undone` that make the line cheapest, and keeps the rest of `garbled`.
-/// Gives the line, and the price of its doubts and changes.
-pub fn select(garbled: &[Cell], undone: &Undone, to: Encoding) -> (Vec<Cell>, Cost) {
+/// Gives the line, the price of its doubts and changes, and the pieces taken.
+pub fn select<'a>(
+    garbled: &[Cell],
+    undone: &'a Undone,
+    to: Encoding,
+) -> (Vec<Cell>, Cost, Vec<&'a Piece>) {
     let start = Path { scorer: Scorer::new(to), price: 0, is_repairing: None, is_adjacent: false };
     // The cheapest path that kept the latest piece, and the cheapest that repaired it.
     let mut paths = [start; 2];
@@ -81,9 +83,9 @@ pub fn select(garbled: &[Cell], undone: &Undone, to: Encoding) -> (Vec<Cell>, Co
     let (best, mut repairs) =
         cheaper(paths.map(|path| path.keep(&undone.cells[at..]).keep(&[Cell::kept('\n')])));
 
-    let mut refused = Vec::new();
+    let (mut refused, mut taken) = (Vec::new(), Vec::new());
     for (piece, origin) in undone.pieces.iter().zip(origins).rev() {
-        refused.extend((!repairs).then_some(piece));
+        if repairs { &mut taken } else { &mut refused }.push(piece);
         repairs = origin[usize::from(repairs)];
     }
     let (mut cells, mut at) = (Vec::with_capacity(garbled.len()), 0);
@@ -93,5 +95,5 @@ pub fn select(garbled: &[Cell], undone: &Undone, to: Encoding) -> (Vec<Cell>, Co
         at = piece.repaired.end;
     }
     cells.extend_from_slice(&undone.cells[at..]);
-    (cells, best.price)
+    (cells, best.price, taken)
 }

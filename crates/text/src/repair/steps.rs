@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 
 use super::{RepairOptions, Step};
 use crate::Encoding;
-use crate::detect::priors::{Host, LEGACY, PARTNERS};
+use crate::detect::priors::{Encodings, Host, LEGACY, PARTNERS};
 use crate::model::{Cost, bits};
+use crate::prices::Price;
 
 /// What text is wrongly read as, with the bits that it costs to assume so. Page 1252 stands for
 /// Latin-1 too.
@@ -40,7 +41,7 @@ const READERS: &[(Encoding, Cost)] = &[
     (Encoding::UTF_16LE, 12),
     (Encoding::UTF_16BE, 16),
 ];
-const RARE_READER: Cost = 13;
+const RARE: Cost = bits(14);
 
 /// The legacy encodings that are usually misread, by what they are read as.
 #[rustfmt::skip]
@@ -66,35 +67,18 @@ const USUAL: &[(Encoding, &[Encoding])] = &[
     (Encoding::UTF_8, &[Encoding::GBK]),
 ];
 
-/// The bits of each encoding as a reader, and as a writer for each reader, on a host of unknown
-/// language.
-struct Prices {
-    readers: [Cost; Encoding::COUNT],
-    writers: [[u8; Encoding::COUNT]; Encoding::COUNT],
-}
-
-static PRICES: LazyLock<Prices> = LazyLock::new(|| {
-    let find =
-        |table: &[(Encoding, Cost)], wanted| table.iter().find(|it| it.0 == wanted).map(|it| it.1);
-    let writer = |from: Encoding, to: Encoding| {
-        let alone = 2 + find(LEGACY, to).unwrap_or(16);
-        if to == Encoding::UTF_8 {
-            0
-        } else if PARTNERS.contains(&(from, to)) || PARTNERS.contains(&(to, from)) {
-            3
-        } else if is_usual(from, to) {
-            alone
-        } else if from == Encoding::CP1252 && (Encoding::CP1250..=Encoding::CP874).contains(&to) {
-            alone + 2
-        } else {
-            alone + 7
-        }
+/// How rare each encoding is as a reader and as a writer, on a host of unknown language, and for
+/// each reader the writers that it usually meets.
+static RARITIES: LazyLock<[(Cost, Cost, Encodings); Encoding::COUNT]> = LazyLock::new(|| {
+    let find = |table: &[(Encoding, Cost)], wanted| {
+        table.iter().find(|it| it.0 == wanted).map(|it| bits(it.1))
     };
-    let row = |from| from_fn(|to| writer(from, Encoding::ALL[to]).try_into().unwrap_or(u8::MAX));
-    Prices {
-        readers: from_fn(|from| find(READERS, Encoding::ALL[from]).unwrap_or(RARE_READER)),
-        writers: from_fn(|from| row(Encoding::ALL[from])),
-    }
+    from_fn(|index| {
+        let encoding = Encoding::ALL[index];
+        let usual = Encoding::ALL.iter().filter(|&&to| is_usual(encoding, to));
+        let usual = usual.fold(Encodings::default(), |all, &to| all.with(to));
+        (find(READERS, encoding).unwrap_or(RARE), find(LEGACY, encoding).unwrap_or(RARE), usual)
+    })
 });
 
 /// Steps are tried a tier at a time, until one gives sound text.
@@ -113,21 +97,25 @@ pub struct Steps {
     /// The encodings that the caller named.
     named: Vec<Encoding>,
     suspected: Vec<Step>,
+    /// What the rest of the text adds to the price of any step, and of one that is not suspected.
+    pub doubts: (Cost, Cost),
 }
 
 impl Steps {
     pub fn new(options: RepairOptions) -> Self {
-        let family = |encoding| match encoding {
-            Encoding::LATIN_1 => Encoding::CP1252,
-            Encoding::GB18030 => Encoding::GBK,
-            other => other,
-        };
-        let named: Vec<_> = [options.from, options.to].into_iter().flatten().map(family).collect();
+        let family =
+            |it: Encoding| if it == Encoding::LATIN_1 { Encoding::CP1252 } else { it.family() };
+        let named: Vec<_> = [options.from, options.to]
+            .into_iter()
+            .flatten()
+            .map(family)
+            .filter(|it| it.is_page() || it.is_unicode())
+            .collect();
         let suspected = match named[..] {
             [from, to] => vec![Step { from, to }, Step { from: to, to: from }],
             _ => Vec::new(),
         };
-        Self { host: Host::new(options.code_pages), named, suspected }
+        Self { host: Host::new(options.code_pages), named, suspected, doubts: (0, 0) }
     }
 
     pub fn are_named(&self) -> bool {
@@ -179,8 +167,8 @@ impl Steps {
             Tier::Any => {
                 let unlisted = Encoding::ALL.iter().copied().filter(|&it| {
                     let is_covered =
-                        matches!(it, Encoding::LATIN_1 | Encoding::GB18030 | Encoding::ISO_2022_JP);
-                    !it.is_unicode() && !is_covered && READERS.iter().all(|&(from, _)| from != it)
+                        matches!(it, Encoding::LATIN_1 | Encoding::GB18030 | Encoding::JOHAB);
+                    it.is_page() && !is_covered && READERS.iter().all(|&(from, _)| from != it)
                 });
                 let legacy = LEGACY.iter().map(|&(to, _)| to);
                 let written: Vec<_> =
@@ -192,27 +180,33 @@ impl Steps {
 
     pub fn cost(&self, step: Step) -> Cost {
         if self.is_suspected(step) {
-            // A tie goes to the repair.
-            return -bits(5);
+            return self.doubts.0 - Price::KnownMisreading.cost();
         }
         let Step { from, to } = step;
-        let adjust = |price: Cost, encoding: Encoding| {
-            if self.named.contains(&encoding) {
-                0
-            } else if self.host.has(encoding) {
-                price.min(2)
-            } else if self.host.is_known() && !encoding.is_unicode() && encoding != Encoding::CP1252
-            {
-                price + 2
-            } else {
-                price
-            }
+        let (reader, _, usual) = RARITIES[from.index()];
+        let writer = if to == Encoding::UTF_8 {
+            0
+        } else if PARTNERS.contains(&(from, to)) || PARTNERS.contains(&(to, from)) {
+            Price::PartnerMisreading.cost()
+        } else {
+            let is_usual = usual.has(to)
+                || from == Encoding::CP1252 && (Encoding::CP1250..=Encoding::CP874).contains(&to);
+            RARITIES[to.index()].1 + if is_usual { 0 } else { Price::UnusualMisreading.cost() }
         };
-        let (reader, writer) =
-            (PRICES.readers[from.index()], PRICES.writers[from.index()][to.index()]);
+        let here = |price: Cost, encoding: Encoding| match self.host.is_known() {
+            _ if self.named.contains(&encoding) => 0,
+            _ if self.host.has(encoding) => price.min(bits(2)),
+            _ if encoding.is_unicode() || encoding == Encoding::CP1252 => price,
+            true => price + Price::ForeignMisreading.cost(),
+            false => price + Price::UnknownHost.cost(),
+        };
         let is_unnamed =
             self.are_named() && !self.named.contains(&from) && !self.named.contains(&to);
-        bits(adjust(reader, from) + adjust(writer.into(), to) + if is_unnamed { 4 } else { 0 })
+        let is_second = is_unnamed || self.has_suspects();
+        let surcharges =
+            [(to != Encoding::UTF_8, Price::MisreadPage), (is_second, Price::SecondMisreading)];
+        let surcharge: Cost = surcharges.iter().filter(|it| it.0).map(|it| it.1.cost()).sum();
+        here(reader, from) + here(writer, to) + surcharge + self.doubts.0 + self.doubts.1
     }
 }
 

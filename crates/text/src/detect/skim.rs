@@ -1,0 +1,146 @@
+//! Passes over words that begin like earlier ones in an encoding, so that bulk text skips the model.
+
+use std::sync::OnceLock;
+
+use super::scan;
+use crate::Encoding;
+use crate::bulk::{BLOCK, high_bytes};
+use crate::codec::is_continuation;
+use crate::model::is_common;
+use crate::page::Page;
+
+/// A set of byte pairs whose first is beyond ASCII.
+#[derive(Clone, Debug)]
+struct Pairs(Box<[u64; 512]>);
+
+impl Pairs {
+    /// Those of a double-byte page's common characters, and none for any other encoding.
+    fn common(encoding: Encoding) -> Self {
+        static COMMON: [OnceLock<Pairs>; Encoding::COUNT] =
+            [const { OnceLock::new() }; Encoding::COUNT];
+        let derive = || {
+            let mut pairs = Self(Box::new([0; 512]));
+            let units = encoding.is_double_byte().then(|| Page::of(encoding).pairs()).flatten();
+            for (code, &unit) in (0x8000..=u16::MAX).zip(units.into_iter().flatten()) {
+                if char::from_u32(unit.into()).is_some_and(|c| is_common(c, encoding)) {
+                    pairs.insert(code.to_be_bytes());
+                }
+            }
+            pairs
+        };
+        COMMON[encoding.index()].get_or_init(derive).clone()
+    }
+
+    fn insert(&mut self, pair: [u8; 2]) {
+        let code = u16::from_be_bytes(pair);
+        self.0[usize::from(code / 64 % 512)] |= 1 << (code % 64);
+    }
+
+    #[inline]
+    fn has(&self, pair: [u8; 2]) -> bool {
+        let code = u16::from_be_bytes(pair);
+        self.0[usize::from(code / 64 % 512)] >> (code % 64) & 1 == 1
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Skimmer {
+    familiar: Vec<(Encoding, Pairs)>,
+}
+
+impl Skimmer {
+    fn familiar(&mut self, encoding: Encoding) -> &mut Pairs {
+        let index = self.familiar.iter().position(|&(it, _)| it == encoding).unwrap_or_else(|| {
+            self.familiar.push((encoding, Pairs::common(encoding)));
+            self.familiar.len() - 1
+        });
+        &mut self.familiar[index].1
+    }
+
+    pub fn learn(&mut self, encoding: Encoding, word: &[u8]) {
+        let (familiar, mut at) = (self.familiar(encoding), 0);
+        let is_single = encoding.is_page() && !encoding.is_double_byte();
+        while let Some(&pair) =
+            word.get(at..).and_then(<[u8]>::first_chunk::<2>).filter(|_| at < BLOCK)
+        {
+            if !pair[0].is_ascii() {
+                familiar.insert(pair);
+            }
+            at += if pair[0].is_ascii() || is_single { 1 } else { 2 };
+        }
+    }
+
+    /// Where the first doubtful word of `bytes` is. In UTF-8, they must be valid.
+    pub fn skim(&mut self, encoding: Encoding, has_utf8: bool, bytes: &[u8]) -> usize {
+        let familiar = self.familiar(encoding);
+        if encoding == Encoding::UTF_8 {
+            skim_utf8(familiar, bytes)
+        } else {
+            skim_page(familiar, has_utf8, bytes)
+        }
+    }
+}
+
+/// Common Chinese and Korean characters can pass only for those of two bytes, beyond Latin-1.
+fn skim_utf8(familiar: &Pairs, bytes: &[u8]) -> usize {
+    let mut at = 0;
+    while let Some(offset) = scan::find(&bytes[at..], |byte| (0xc4..0xe0).contains(&byte)) {
+        at += offset;
+        if bytes[at..].first_chunk().is_none_or(|&pair| !familiar.has(pair)) {
+            return at;
+        }
+        // One familiar character speaks for its line.
+        at += memchr::memchr(b'\n', &bytes[at..]).unwrap_or(bytes.len() - at);
+    }
+    bytes.len()
+}
+
+#[expect(clippy::needless_bitwise_bool, reason = "branches here would be mispredicted")]
+fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
+    // Until the stream has had UTF-8, a common character is not doubted for a rare letter of it.
+    let last_lead = if has_utf8 { 0xdf } else { 0xc3 };
+    let is_like_utf8 = |[a, b, c, d]: [u8; 4]| {
+        let is_short =
+            (a >= 0xc2) & (a <= last_lead) & (c.is_ascii() | (c >= 0xc2) & is_continuation(d));
+        is_continuation(b) & (is_short | (a >= 0xe0) & is_continuation(c))
+    };
+    let is_new = |[a, b, c, d]: [u8; 4]| {
+        !familiar.has([a, b]) | !(b.is_ascii() | c.is_ascii() | familiar.has([c, d]))
+    };
+    let (mut at, mut carry) = (0, 0);
+    while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 8 }>() {
+        let high = high_bytes(block);
+        let mut starts = high & !(high << 1 | carry);
+        while starts != 0 {
+            let start = starts.trailing_zeros() as usize % BLOCK;
+            let four = [block[start], block[start + 1], block[start + 2], block[start + 3]];
+            if (is_new(four) | is_like_utf8(four))
+                && (is_new(four) || is_utf8_word(&bytes[at + start..]))
+            {
+                return at + start;
+            }
+            starts &= starts - 1;
+        }
+        // Two Chinese characters in UTF-8 may also come in the middle of a word.
+        let is_han = |at: usize| {
+            (block[at].wrapping_sub(0xe3) < 7)
+                & is_continuation(block[at + 1])
+                & is_continuation(block[at + 2])
+        };
+        if high != 0 && (0..BLOCK).fold(false, |any, at| any | is_han(at) & is_han(at + 3)) {
+            let start = at + (0..BLOCK).position(|at| is_han(at) & is_han(at + 3)).unwrap_or(0);
+            if is_utf8_word(&bytes[start..]) {
+                return start;
+            }
+        }
+        (at, carry) = (at + BLOCK, high >> 63);
+    }
+    at
+}
+
+/// Whether `bytes` are valid UTF-8 up to the next ASCII, or for three characters.
+#[cold]
+fn is_utf8_word(bytes: &[u8]) -> bool {
+    let length = bytes.iter().take(12).take_while(|byte| !byte.is_ascii()).count();
+    std::str::from_utf8(&bytes[..length]).err().is_none_or(|error| error.valid_up_to() >= 9)
+}

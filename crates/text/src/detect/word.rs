@@ -1,0 +1,111 @@
+//! Cuts bytes into the words between which their encoding may change.
+
+use crate::model::Cost;
+use crate::prices::Price;
+
+/// How much of the ASCII on either side of other bytes bears on how they read.
+const CONTEXT: usize = 8;
+
+/// Bytes from one beyond ASCII, up to ASCII that is in no character of any page.
+pub struct Word<'a> {
+    /// The ASCII just before it.
+    pub before: &'a [u8],
+    pub start: usize,
+    pub end: usize,
+    /// What it costs more to change encoding here than at the start of a line.
+    pub place: Cost,
+    pub starts_line: bool,
+    /// It is valid UTF-8, as far as it goes.
+    pub is_utf8: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Doubts {
+    pub page: Cost,
+    pub first_utf8: Cost,
+}
+
+impl<'a> Word<'a> {
+    /// The first word at or after `from`. `is_first` if no word comes before it.
+    #[inline]
+    pub fn next(bytes: &'a [u8], from: usize, is_first: bool, ends_cut: bool) -> Option<Self> {
+        /// Chinese has no spaces. Only this much is searched for a change within the word.
+        const LONG: usize = 1024;
+        let start = from + encoding_rs::Encoding::ascii_valid_up_to(&bytes[from..]);
+        let rest = bytes.get(start..).filter(|rest| !rest.is_empty())?;
+        let mut ascii = 0;
+        let is_last = |&byte: &u8| {
+            ascii = if byte.is_ascii() { ascii + 1 } else { 0 };
+            is_separator(byte) || ascii == CONTEXT
+        };
+        let mut word = &rest[..rest.iter().position(is_last).map_or(rest.len(), |at| at + 1)];
+        let is_open = ends_cut && word.len() == rest.len();
+        let error = std::str::from_utf8(word).err();
+        let mut is_utf8 = error.is_none_or(|it| is_open && it.error_len().is_none());
+        if let Some((length, is_valid)) = seam(&word[..word.len().min(LONG)]).filter(|_| !is_utf8) {
+            (word, is_utf8) = (&word[..length], is_valid);
+        }
+
+        let gap = &bytes[from.saturating_sub(1)..start];
+        let starts_line = is_first || memchr::memrchr3(b'\n', b'\r', 0, gap).is_some();
+        let place = match gap.last() {
+            _ if starts_line => 0,
+            Some(byte) if byte.is_ascii() => Price::WithinLine.cost(),
+            _ => Price::WithinWord.cost(),
+        };
+        let before = without_colour(&bytes[from..start]);
+        Some(Self { before, start, end: start + word.len(), place, starts_line, is_utf8 })
+    }
+
+    /// What it costs to read the word in a page, though it is valid UTF-8. That proves little of a
+    /// short one: so is GBK `目录`. It proves more if `all_is_utf8`. And what it costs to read it as
+    /// the first UTF-8 of a stream, when it proves nothing.
+    pub fn doubts(&self, bytes: &[u8], all_is_utf8: bool) -> Doubts {
+        let high = || bytes[self.start..self.end].iter().filter(|byte| !byte.is_ascii());
+        let is_letter = high().nth(2).is_none();
+        let (page, first_utf8) = match (self.is_utf8, all_is_utf8) {
+            (false, _) => (0, Price::FirstMalformed.cost()),
+            (true, false) if is_letter => (0, Price::FirstLetter.cost()),
+            (true, false) => (Price::ValidWord.cost(), 0),
+            // Latin-1 in UTF-8 is mostly valid GBK too, and must stay even if it is itself mojibake.
+            _ if high().all(|&byte| byte < 0xc4) => (Cost::MAX / 4, 0),
+            _ if is_letter => (Price::ValidLetter.cost(), 0),
+            _ => (Price::ValidText.cost(), 0),
+        };
+        Doubts { page, first_utf8 }
+    }
+}
+
+pub fn is_separator(byte: u8) -> bool {
+    matches!(byte, ..b'0' | b':'..=b'?')
+}
+
+/// Where UTF-8 meets other bytes within a word, and whether it is the UTF-8 that comes first. Only
+/// its longer characters count, since pages are full of what passes for shorter ones.
+fn seam(word: &[u8]) -> Option<(usize, bool)> {
+    let is_long = |c: char| c.len_utf8() > 2;
+    let mut at = 0;
+    for chunk in word.utf8_chunks() {
+        let valid = chunk.valid();
+        if valid.len() >= 6 && valid.matches(is_long).nth(1).is_some() {
+            let length = valid.trim_end_matches(|c: char| !is_long(c) && !c.is_ascii()).len();
+            return if at == 0 {
+                Some((length, true))
+            } else {
+                Some((at + valid.find(is_long)?, false))
+            };
+        }
+        at += valid.len() + chunk.invalid().len();
+    }
+    None
+}
+
+/// The end of some ASCII, or a space if that is a colour code.
+fn without_colour(ascii: &[u8]) -> &[u8] {
+    let is_colour =
+        ascii.iter().rev().take(24).position(|&byte| byte == 0x1b).is_some_and(|back| {
+            let code = &ascii[ascii.len() - back..];
+            matches!(code, [b'[', numbers @ .., _] if !numbers.iter().any(u8::is_ascii_alphabetic))
+        });
+    if is_colour { b" " } else { &ascii[ascii.len().saturating_sub(CONTEXT)..] }
+}

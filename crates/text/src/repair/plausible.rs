@@ -1,0 +1,141 @@
+//! Sound text that a step would change by chance. The model overprices what is rare in its corpus,
+//! such as an unknown language or a formula, though that is far less rare than text garbled just there.
+
+use super::Step;
+use super::cells::Cell;
+use super::undo::Piece;
+use crate::Encoding;
+use crate::model::{Cost, is_han, joins, script};
+use crate::prices::Price;
+
+/// How many pieces of a line are looked at.
+const PIECES: usize = 24;
+
+/// What a step pays for the pieces that could be sound as they are.
+#[derive(Clone, Copy)]
+pub struct Plausibility {
+    pub price: Cost,
+    /// Every piece could be.
+    pub is_total: bool,
+}
+
+/// What to charge `step` for those of its `pieces` that could be sound as they are in `garbled`.
+pub fn judge<'a>(
+    garbled: &[Cell],
+    repaired: &[Cell],
+    pieces: impl IntoIterator<Item = &'a Piece>,
+    step: Step,
+) -> Plausibility {
+    let (all_plausible, one_piece) = match step {
+        Step { from, .. } if from.is_double_byte() || from.is_unicode() => {
+            (Price::AllPlausibleWide, Price::OnePieceWide)
+        }
+        Step { to: Encoding::UTF_8, .. } => (Price::AllPlausibleUtf8, Price::OnePieceUtf8),
+        Step { to, .. } if to.is_double_byte() => {
+            (Price::AllPlausibleDouble, Price::OnePieceDouble)
+        }
+        _ => (Price::AllPlausibleSingle, Price::OnePieceSingle),
+    };
+    let is_swap = matches!(one_piece, Price::OnePieceSingle);
+    let (mut distinct, mut count, mut total, mut are_all_plausible) =
+        ([(' ', ' '); PIECES], 0, 0, true);
+    let (mut has_han, mut is_accent) = (false, false);
+    for piece in pieces.into_iter().take(PIECES) {
+        let (old, new) = (garbled[piece.garbled.start].char, repaired[piece.repaired.start].char);
+        let is_repeat = distinct[..count].contains(&(old, new));
+        if !is_repeat {
+            (distinct[count], count) = ((old, new), count + 1);
+        }
+        let mut around = [piece.garbled.start.wrapping_sub(1), piece.garbled.end]
+            .into_iter()
+            .filter_map(|at| garbled.get(at));
+        is_accent |=
+            script(new) == script('a') && around.any(|cell| cell.char.is_ascii_alphabetic());
+        has_han |= is_han(old);
+        match plausibility(garbled, piece) {
+            Some(_) if is_repeat => total += Price::PlausibleRepeat.cost(),
+            Some(price) => total += price.cost(),
+            None => are_all_plausible = false,
+        }
+        if is_swap
+            && count <= 2
+            && !is_repeat
+            && script(old).is_some()
+            && script(old) != script(new)
+        {
+            total += Price::SpoiltLetter.cost();
+        }
+    }
+    // A piece that no sound text has speaks for the others.
+    let mut price = if are_all_plausible { total + all_plausible.cost() } else { total / 4 };
+    price += if count == 1 { one_piece.cost() } else { 0 };
+    price +=
+        if step.from.is_utf16() && !(has_han && count > 1) { Price::NarrowUtf16.cost() } else { 0 };
+    let is_rare_reader = matches!(one_piece, Price::OnePieceUtf8) && step.from != Encoding::CP1252;
+    price += if is_rare_reader && count == 1 && !is_accent { Price::LoneUtf8.cost() } else { 0 };
+    Plausibility { price, is_total: are_all_plausible }
+}
+
+/// How a piece could be sound in some language, whichever that is.
+fn plausibility(garbled: &[Cell], piece: &Piece) -> Option<Price> {
+    let at = |index: usize| garbled.get(index).map_or(' ', |cell| cell.char);
+    let (start, end) = (piece.garbled.start, piece.garbled.end);
+    let is_letter = |index: usize| script(at(index)).is_some();
+    // A word keeps to one script, and has no capital after a small letter, nor two before one.
+    let goes_on = |index: usize| {
+        let [before, previous, next] = [2, 1, 0].map(|back| at(index.wrapping_sub(back)));
+        let is_cased = !(previous.is_lowercase() && next.is_uppercase() && !next.is_ascii()
+            || before.is_uppercase() && previous.is_uppercase() && next.is_lowercase());
+        // A sample of an alphabet has each letter in both cases.
+        let has_twin = |c: char| {
+            let near = index.saturating_sub(12)..index + 12;
+            near.map(at).any(|it| it != c && it.to_lowercase().eq(c.to_lowercase()))
+        };
+        let is_alike = |c: char| {
+            c > '\u{2e80}'
+                || "аеіорсухАВЕІКМНОРСТХ".contains(c) && (before.is_ascii() || next.is_ascii())
+        };
+        let is_tripled =
+            before == next && previous == next && !next.is_ascii() && next < '\u{2e80}';
+        script(previous).zip(script(next)).is_none_or(|(a, b)| {
+            (a == b || is_alike(previous) || is_alike(next))
+                && !is_tripled
+                && (is_cased || has_twin(previous) && has_twin(next))
+        })
+    };
+    if !(start..=end).all(goes_on)
+        || garbled[start..end].iter().any(|cell| cell.char.is_control() || cell.is_lost())
+    {
+        return None;
+    }
+    let letters = (start..end).take_while(|&index| is_letter(index)).count();
+    let word_before = (0..start).rev().take(3).take_while(|&index| is_letter(index)).count();
+    let word_after = (start + 1..).take(3).take_while(|&index| is_letter(index)).count();
+    let is_joiner =
+        |c: char| matches!(c, '\u{a0}' | '\u{ad}' | '’' | '‘' | '´' | '·' | '–' | '—' | '…' | '•');
+    if letters == end - start {
+        Some(Price::PlausibleLetters)
+    } else if letters > 0 {
+        // These two start most garbled pieces, and end sound words only in text of capitals.
+        let is_marker = matches!(at(start), 'Â' | 'Ã' | 'â')
+            && at(start + 1) != '’'
+            && !(at(start + 1).is_whitespace()
+                && [1, 2].iter().any(|&back| at(start.wrapping_sub(back)).is_uppercase())
+                && !at(end).is_lowercase());
+        (!is_marker && (!is_letter(end) || at(end - 1) == ' ' || is_joiner(at(end - 1))))
+            .then_some(Price::PlausibleEnding)
+    } else {
+        let is_in_word = word_before > 0 && word_after > 0 && word_before + word_after > 2;
+        let may_follow = |index: usize| {
+            let (sign, next) = (at(index - 1), at(index));
+            next.is_ascii()
+                || matches!(next, '”' | '’' | '»')
+                || next == sign
+                || joins(sign, next)
+                || is_joiner(sign)
+                || "«»„“”¿¡".contains(sign) && is_letter(index)
+        };
+        ((!is_in_word || is_joiner(at(start))) && (start + 1..end).all(may_follow))
+            .then_some(Price::PlausibleSign)
+    }
+}

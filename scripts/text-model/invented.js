@@ -1,0 +1,38 @@
+// Text that developers write and translators do not: alphabets, formulas, units, tables and trees.
+import { chineseWords } from './sources.js'
+
+const ALPHABETS = ['äöüß', 'åäö', 'æøå', 'áéíóú', 'àèìòù', 'éèêë', 'âêîôû', 'ãõç', 'ñ', 'ąćęłńóśźż', 'ěščřžýáíé', 'çğıöşü', 'őű', 'ðþ', 'абвгд', 'αβγδ']
+const FRAMES = ['%', 'test_%.txt', "assert f('%')", '[a-z%]', '"%"', 'name = %', '%123']
+const OPERATORS = [...'≤≥≠≈≡∧∨¬×÷±∙·→←∈∩∪⊂√∞']
+const UNITS = ['µs', 'µm', 'µF', 'Å', 'Å²', 'Å³', 'm²', 'cm³', '°C', '°', '€', '£', '¢', '‰', '½', '¼']
+/** N stands for a number, and W for a word. */
+const SIGNED = [
+  'see § N', '§N W', '§ N W', 'Copyright © N Example', '© Example W', '(©) N', 'Example® W', 'Example™ N', 'N ± N', '±N', '£N', '€N', '¥N', 'N × N', 'N×N',
+  'W – W', 'W–W', 'N–N', 'W — W', 'W—W', '• W', 'W · W', '¶ N', 'nº N', 'it’s W', 'don’t W', 'the user’s W', '“W”', '‘W’', '«W»', 'W…', 'W … W', 'in µs', 'µs', 'O(n²)', 'W\u00A0W', 'W\u00A0: W',
+]
+const TABLES = ['┌─┬┐│└┴┘', '┏━┳┓┃┗┻┛', '╔═╦╗║╚╩╝', '╭─┬╮│╰┴╯']
+
+/** @param {number} seed */
+export function invent(seed) {
+  const random = () => (seed = (seed * 48_271) % 0x7fff_ffff) / 0x7fff_ffff
+  /** @type {<T>(items: T[]) => T} */
+  const pick = (items) => items[Math.floor(random() * items.length)]
+  const number = () => String(Math.floor(10 ** (3 * random())))
+  const word = () => pick(['src', 'a', 'name', 'ID', 'bin', 'total', 'x64', 'request', 'reply', 'file'])
+  const characters = chineseWords().filter(({ word: it, count }) => it.length === 1 && count > 2000)
+  const letters = () => {
+    const alphabet = pick(ALPHABETS)
+    return pick(FRAMES).replace('%', pick([alphabet, alphabet.toUpperCase(), `${alphabet} ${alphabet.toUpperCase()}`, alphabet.toUpperCase() + alphabet]))
+  }
+  const term = () => pick([...'abnpqxy012']) + pick(OPERATORS) + pick([...'abnpqxy012'])
+  const formula = () => pick([term(), `${term()} ${pick(OPERATORS)} ${term()}`])
+  const sign = () => pick(['', '// ', 'size: ']) + pick([number() + pick(['', ' ']) + pick(UNITS), pick(SIGNED).replaceAll('N', number).replaceAll('W', word), pick(SIGNED).replaceAll('N', number).replaceAll('W', word)])
+  const counted = () => pick(['', '// ']) + number() + pick(characters).word
+  const table = () => {
+    const [left, rule, down, right, bar] = pick(TABLES)
+    const [pad, width] = [pick(['', ' ']), 1 + Math.floor(6 * random())]
+    return pick([left + rule.repeat(width) + down + rule.repeat(width) + right, ['', word(), number(), word(), ''].join(pad + bar + pad).trim()])
+  }
+  const tree = () => Array.from({ length: 3 }, () => pick(['', '│   ', '    ']) + pick(['├', '└']) + '───' + word()).join('\r\n')
+  return { letters, formula, sign, counted, table, tree }
+}
