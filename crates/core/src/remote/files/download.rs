@@ -139,7 +139,7 @@ impl Download<'_> {
             files.iter().filter(|it| may_be_same(it)).map(|it| it.source).collect();
         let (mut requests, digits) = (Requests::default(), self.result.digits());
         requests.digests(&numbers, digits);
-        self.server.send(requests);
+        self.server.send(&requests);
 
         let mut changed = Vec::new();
         for file in files {
@@ -190,7 +190,7 @@ impl Download<'_> {
             requests.read(&numbers, digits, &group[0].held);
         }
         requests.done();
-        self.server.send(requests);
+        self.server.send(&requests);
 
         self.pace.since = Instant::now();
         for Wanted { file, held } in wanted {

@@ -88,7 +88,7 @@ impl OpenFile {
             (requests, new_digest)
         })
         .await;
-        self.server.send(requests);
+        self.server.send(&requests);
         match self.clock.in_overtime(self.server.next_failure()).await {
             Ok(None) => Ok(new_digest),
             Ok(Some((_, obstacle))) => Err(FileError::at(path, obstacle)),
@@ -101,6 +101,6 @@ impl OpenFile {
     pub fn close(self) {
         let mut requests = Requests::default();
         requests.done();
-        self.server.send(requests);
+        self.server.send(&requests);
     }
 }

@@ -119,7 +119,7 @@ impl Plan {
                     plan.skip(entry, Obstacle::KindsDiffer);
                 }
                 (&Kind::File { size }, _) if size > super::FILE_LIMIT => {
-                    plan.skip(entry, Obstacle::TooLarge)
+                    plan.skip(entry, Obstacle::TooLarge);
                 }
                 (&Kind::File { size }, _) => {
                     let existing = match (placed.existing, there) {
@@ -130,7 +130,7 @@ impl Plan {
                     plan.files.push(PlannedFile { source, size, path, existing, has_part });
                 }
                 (Kind::Folder { .. }, Kind::Folder { children: None }) => {
-                    plan.unlisted.extend(placed.existing)
+                    plan.unlisted.extend(placed.existing);
                 }
                 (Kind::Folder { .. }, _) => {
                     if *there == Kind::Missing {

@@ -3,10 +3,13 @@
 
 use std::collections::VecDeque;
 use std::fmt::Display;
+use std::ops::Range;
+use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use winshell_link::HelperFile;
 
+use super::clock::Clock;
 use super::delta::Step;
 use super::names::NameRules;
 use super::tree::{Kind, Tree};
@@ -20,6 +23,7 @@ const SCRIPT: HelperFile =
 /// More than the digests of the largest file's blocks.
 const LONGEST_REPLY: usize = 1 << 20;
 const LONGEST_COMPLAINT: usize = 600;
+const STOP_WAIT: Duration = Duration::from_secs(5);
 
 /// Requests that go out together.
 #[derive(Default)]
@@ -83,7 +87,7 @@ impl Requests {
     }
 
     /// For `Server::content`, whose bytes are these ranges one after another.
-    pub fn ranges(&mut self, file: usize, ranges: impl Iterator<Item = std::ops::Range<usize>>) {
+    pub fn ranges(&mut self, file: usize, ranges: impl Iterator<Item = Range<usize>>) {
         let ranges: Vec<_> =
             ranges.map(|range| format!("{}+{}", range.start, range.len())).collect();
         self.add(&[&"ranges", &file, &ranges.join(",")]);
@@ -121,7 +125,9 @@ impl Requests {
         }
         let length: usize = typed.iter().map(|bytes| bytes.len()).sum();
         self.add(&[&"write", &path, &replaces, &digest, &kept, &words.join(","), &length]);
-        typed.into_iter().for_each(|bytes| self.0.extend(bytes));
+        for bytes in typed {
+            self.0.extend(bytes);
+        }
     }
 
     /// The last request, for `Server::next_failure`.
@@ -199,7 +205,7 @@ impl Server {
         // The caller cancels by dropping us.
         let job = remotes.start(target, spec, &CancellationToken::new()).await?;
         let mut server = Self { job, unread: VecDeque::new(), complaint: Vec::new() };
-        let clock = super::clock::Clock::start(std::time::Duration::ZERO);
+        let clock = Clock::start(Duration::ZERO);
         let root = clock.in_overtime(server.root(path, target.device.system())).await?;
         Ok((server, root))
     }
@@ -226,10 +232,17 @@ impl Server {
     }
 
     /// The replies tell whether they arrived.
-    pub fn send(&self, requests: Requests) {
+    pub fn send(&self, requests: &Requests) {
         if !requests.0.is_empty() {
             drop(self.job.control().write(&requests.0));
         }
+    }
+
+    /// Waits a little for the script to end, so that the next call finds its part file free.
+    pub async fn stop(&mut self) {
+        self.job.control().stop();
+        let end = async { while !matches!(self.job.next().await, Event::Ended(_)) {} };
+        let _ = tokio::time::timeout(STOP_WAIT, end).await;
     }
 
     pub async fn listing(&mut self, tree: &mut Tree) -> Result<()> {

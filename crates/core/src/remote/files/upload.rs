@@ -210,7 +210,7 @@ impl Upload<'_> {
             }
             let mut requests = Requests::default();
             requests.list(&plan.unlisted, budget);
-            self.server.send(requests);
+            self.server.send(&requests);
         };
         for skipped in plan.skipped {
             self.skip(&skipped.path, skipped.obstacle)?;
@@ -219,8 +219,10 @@ impl Upload<'_> {
 
         let mut files = self.read_changed(source, plan.files).await?;
         let mut requests = Requests::default();
-        files.iter().for_each(|file| file.ask(&mut requests));
-        self.server.send(requests);
+        for file in &files {
+            file.ask(&mut requests);
+        }
+        self.server.send(&requests);
         for file in &mut files {
             file.hear(&mut self.server).await?;
         }
@@ -244,7 +246,7 @@ impl Upload<'_> {
         let numbers: Vec<_> = planned.iter().filter_map(may_be_same).map(|it| it.number).collect();
         let (mut requests, digits) = (Requests::default(), self.result.digits());
         requests.digests(&numbers, digits);
-        self.server.send(requests);
+        self.server.send(&requests);
 
         let (mut files, mut size) = (Vec::new(), 0);
         for file in planned {
@@ -262,7 +264,7 @@ impl Upload<'_> {
                     self.result.size += bytes.len() as u64;
                 }
                 Ok(_) if file.existing.is_some() && !self.transfer.overwrite => {
-                    self.skip(&file.path, Obstacle::Exists)?
+                    self.skip(&file.path, Obstacle::Exists)?;
                 }
                 Ok((false, bytes)) => {
                     size += bytes.len() as u64;
@@ -294,7 +296,7 @@ impl Upload<'_> {
                 asked.push((file, gaps));
             }
         }
-        self.server.send(requests);
+        self.server.send(&requests);
         for (file, gaps) in asked {
             // If the old file can't be read now, more of the new one is typed.
             let Ok(content) = self.server.content().await? else { continue };
@@ -325,7 +327,9 @@ impl Upload<'_> {
         let (digits, is_folder) = (self.result.digits(), self.result.is_folder);
         let requests = off_thread(move || {
             let mut requests = Requests::default();
-            new_folders.iter().for_each(|path| requests.make_folder(path));
+            for path in &new_folders {
+                requests.make_folder(path);
+            }
             for Outgoing { path, old, bytes, runs, kept, .. } in files {
                 // In a folder, a file that was not listed may be another name for one just written.
                 let may_replace = replaces_single || is_folder && old.is_some();
@@ -355,6 +359,7 @@ impl Upload<'_> {
                 },
             }
         };
+        self.server.stop().await;
         let done = size.saturating_sub(length - unfinished.done).max(self.result.resumed_from);
         self.result.unfinished = Some(Unfinished { done, ..unfinished });
         Ok(())

@@ -33,7 +33,7 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<Device>,
     /// `target` was only a part of the device's name or id.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub matched_in_part: bool,
 }
 
@@ -89,22 +89,17 @@ pub fn blank() -> Value {
     json!({ "action": "", "ok": false, "message": "cancelled" })
 }
 
-#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
-pub fn is_false(flag: &bool) -> bool {
-    !flag
-}
-
 /// An action that the device or its link did not let happen.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Failed {
     #[serde(skip)]
     reason: String,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     locked: bool,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     handshake_unavailable: bool,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     bridge_unavailable: bool,
     /// A command's result has the same fields whether or not it started.
     #[serde(flatten)]

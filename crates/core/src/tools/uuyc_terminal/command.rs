@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use winshell_text::{CodePages, DecodeOptions, Encoding};
 
-use super::answer::{Report, is_false};
+use super::answer::Report;
 use super::gate::{Purpose, Reach};
 use super::jobs::{self, JobStarted};
 use super::on_device::{OnDevice, Setback};
@@ -71,6 +71,7 @@ impl Command {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "independent fields of the public result")]
 pub struct CommandEnded {
     #[serde(flatten)]
     transcript: Transcript,
@@ -79,15 +80,15 @@ pub struct CommandEnded {
     /// Where there is more to be had from the device.
     #[serde(rename = "remote_job", skip_serializing_if = "Option::is_none")]
     remote_job: Option<String>,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     outcome_unknown: bool,
     #[serde(skip)]
     link_failure: Option<Failure>,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     stopped: bool,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     cut_short: bool,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     state_lost: bool,
 }
 

@@ -69,7 +69,7 @@ impl Report for DesktopView {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Waited {
+pub struct WaitEnded {
     timed_out: bool,
     waited_ms: u128,
     was_offline: bool,
@@ -81,7 +81,7 @@ pub struct Waited {
     failure: Option<Failure>,
 }
 
-impl Report for Waited {
+impl Report for WaitEnded {
     fn ok(&self) -> bool {
         !self.timed_out
     }
@@ -122,7 +122,7 @@ impl OnDevice<'_> {
     }
 
     /// Believes no list from before the call, which may be from before a reboot.
-    pub async fn wait_online(&self, limit: Duration) -> Result<Waited> {
+    pub async fn wait_online(&self, limit: Duration) -> Result<WaitEnded> {
         let (mut device, mut failure) = (self.resolved.device.clone(), None);
         let (mut since, mut was_offline) = (self.called_at, false);
         let watch = async {
@@ -145,6 +145,6 @@ impl OnDevice<'_> {
         };
         let timed_out = self.call.unless_cancelled(timeout(limit, watch)).await?.is_err();
         let waited = if timed_out { limit } else { self.called_at.elapsed() };
-        Ok(Waited { timed_out, waited_ms: waited.as_millis(), was_offline, device, failure })
+        Ok(WaitEnded { timed_out, waited_ms: waited.as_millis(), was_offline, device, failure })
     }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use winshell_text::document::{Document, Refusal};
 use winshell_text::{Condition, Encoding};
 
-use super::answer::{Report, is_false};
+use super::answer::Report;
 use super::gate::{Purpose, Reach};
 use super::on_device::{OnDevice, Setback};
 use crate::files;
@@ -74,12 +74,15 @@ impl EditFile {
 #[derive(Default)]
 pub struct SeenFiles(Mutex<HashMap<String, Seen>>);
 
+/// A device's id, and a path there.
+type DevicePath = (String, String);
+
 #[derive(Default)]
 struct Seen {
-    /// By device id and full path. An edit of any other content is refused.
-    digests: HashMap<(String, String), String>,
-    /// The last file, by device id and the path as given, so that it need not be fetched again.
-    last: Option<((String, String), Arc<[u8]>)>,
+    /// By full path. An edit of any other content is refused.
+    digests: HashMap<DevicePath, String>,
+    /// The last file, by the path as given, so that it need not be fetched again.
+    last: Option<(DevicePath, Arc<[u8]>)>,
 }
 
 impl SeenFiles {
@@ -116,7 +119,7 @@ struct Line {
 struct Reading {
     encoding: &'static str,
     /// It is doubtful, mixed or damaged.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     doubtful: bool,
     /// For all but plain UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,7 +6,7 @@ use serde::Serialize;
 use tokio::sync::mpsc;
 use winshell_text::{DecodeOptions, Encoding};
 
-use super::answer::{Report, is_false};
+use super::answer::Report;
 use super::gate::{Purpose, Reach};
 use super::on_device::{OnDevice, Setback};
 use crate::job::{Description, Ending, Event, Feed, Input};
@@ -23,10 +23,10 @@ pub struct JobStarted {
     pub remote_job: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<String>,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub interactive: bool,
     /// The device forbids detaching.
-    #[serde(rename = "insideTerminal", skip_serializing_if = "is_false")]
+    #[serde(rename = "insideTerminal", skip_serializing_if = "std::ops::Not::not")]
     pub inside_terminal: bool,
 }
 

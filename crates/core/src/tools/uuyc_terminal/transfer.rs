@@ -88,8 +88,8 @@ impl Ready {
             progress,
         };
         let transferred = match transfer.direction {
-            Direction::Upload => files::upload(remotes, target, &spec).await?,
-            Direction::Download => files::download(remotes, target, &spec).await?,
+            Direction::Upload => Box::pin(files::upload(remotes, target, &spec)).await?,
+            Direction::Download => Box::pin(files::download(remotes, target, &spec)).await?,
         };
         Ok(TransferEnded::new(transfer.direction, transferred))
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::answer::{Report, is_false};
+use super::answer::Report;
 use super::transfer::Direction;
 use crate::remote::files::{self, Obstacle, Transferred};
 
@@ -21,7 +21,7 @@ pub struct TransferEnded {
     local_path: String,
     #[serde(rename = "remote_path")]
     remote_path: String,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     folder: bool,
     bytes: u64,
     #[serde(flatten)]
@@ -133,8 +133,9 @@ impl Report for TransferEnded {
     }
 
     fn message(&self) -> String {
-        let (links, others): (Vec<_>, Vec<_>) = self.skipped.iter().partition(|it| it.is_link);
-        let skipped = others.iter().chain(&links).map(|it| format!("{:?} {}", it.path, it.reason));
+        let (symlinks, others): (Vec<_>, Vec<_>) = self.skipped.iter().partition(|it| it.is_link);
+        let skipped =
+            others.iter().chain(&symlinks).map(|it| format!("{:?} {}", it.path, it.reason));
         let lines = [self.headline()].into_iter();
         let lines = lines
             .chain(markers("skipped", skipped.collect()))
