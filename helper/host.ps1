@@ -3,7 +3,7 @@
 param($Controller, [switch] $Detached)
 
 $ErrorActionPreference = 'Stop'
-foreach ($part in 'common', 'spool', 'workers', 'jobs') { . "$PSScriptRoot/$part.ps1" }
+. "$PSScriptRoot/common.ps1"
 if (Test-Held $hostFile) { exit }
 $clock = [Diagnostics.Stopwatch]::StartNew()
 $pipeName = 'winshell-' + [guid]::NewGuid().ToString('N').Substring(16)
@@ -15,13 +15,13 @@ $linkedAt = 0
 function New-Listener {
     if ($PSEdition -eq 'Core') {
         # 0x20000000 is CurrentUserOnly, which .NET Framework lacks.
-        $pipe = [IO.Pipes.NamedPipeServerStream]::new($pipeName, 'InOut', 3, 'Byte', 0x60000000, 64kb, 64kb)
+        $pipe = [IO.Pipes.NamedPipeServerStream]::new($pipeName, 'InOut', -1, 'Byte', 0x60000000, 64kb, 64kb)
     } else {
         $security = [IO.Pipes.PipeSecurity]::new()
         $user = [Security.Principal.WindowsIdentity]::GetCurrent().User
         # Deny network logons, and allow this user.
         $security.SetSecurityDescriptorSddlForm("D:P(D;;FA;;;NU)(A;;FA;;;$user)", 'Access')
-        $pipe = [IO.Pipes.NamedPipeServerStream]::new($pipeName, 'InOut', 3, 'Byte', 'Asynchronous', 64kb, 64kb, $security)
+        $pipe = [IO.Pipes.NamedPipeServerStream]::new($pipeName, 'InOut', -1, 'Byte', 'Asynchronous', 64kb, 64kb, $security)
     }
     @{ Pipe = $pipe; Connected = $pipe.BeginWaitForConnection($null, $null) }
 }
@@ -55,7 +55,7 @@ function Invoke-Request($Line) {
         release { Remove-JobFolder $id }
         close { if ($sessions.Count) { Close-Session $id } }
         skip { Reset-Replies }
-        open { $script:grace = +$id; $link.IsOpen = $true }
+        open { $script:grace = +$id; $link.IsOpen = $true; Start-Spares }
         quit { $script:grace = 0; Close-Link }
     }
     if ($watches["$id"]) { $watches[$id].DueAt = [Math]::Min($watches[$id].DueAt, $now + 30) }
@@ -64,6 +64,7 @@ function Invoke-Request($Line) {
 $listener = New-Listener
 $held = New-HeldFile $hostFile $pipeName
 try {
+    foreach ($part in 'workers', 'spool', 'jobs') { . "$PSScriptRoot/$part.ps1" }
     do {
         $now = $clock.ElapsedMilliseconds
         # The newest terminal counts, so keys that were held up in an older one do nothing.
@@ -102,7 +103,7 @@ try {
         if ($link) { $waits += $link.Request } elseif (!$isExpected) { Close-Spares }
         if ($link.IsOpen) { Start-Spares }
         if ($isAbandoned) { foreach ($id in @($sessions.Keys)) { Close-Session $id } }
-        $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] $waits + [Threading.Tasks.Task]::Delay(30))
+        $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + [Threading.Tasks.Task]::Delay(30)))
     } while ($link -or $jobs.Count -or $sessions.Count -or $isExpected)
 } finally {
     $held.Close()

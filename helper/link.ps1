@@ -86,7 +86,7 @@ function Show-Page {
 }
 
 $hashes = @{}
-foreach ($path in [IO.Directory]::GetFiles($PSScriptRoot, '*.ps1')) {
+foreach ($path in [IO.Directory]::GetFiles($PSScriptRoot) -cmatch '[\\/][a-z]+\.ps1$') {
     $hashes[[IO.Path]::GetFileNameWithoutExtension($path)] = Get-Hash ([IO.File]::ReadAllBytes($path)) 12
 }
 # The controller checks the other files by these hashes, before it has them run.

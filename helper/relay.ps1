@@ -11,7 +11,8 @@ function Start-JobHost {
     $start = New-ShellStart 'host' "$Controller -Detached" '</dev/null >/dev/null 2>&1 &'
     $start.WorkingDirectory = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath
     try {
-        $hidden = New-CimInstance -ClassName Win32_ProcessStartup -ClientOnly -Property @{ ShowWindow = [uint16] 0 }
+        # In a hidden console of its own, and free of WMI's quotas.
+        $hidden = New-CimInstance -ClassName Win32_ProcessStartup -ClientOnly -Property @{ ShowWindow = [uint16] 0; CreateFlags = [uint32] 0x1000010 }
         $made = Invoke-CimMethod -ClassName Win32_Process -MethodName Create -Arguments @{
             CommandLine = "`"$($start.FileName)`" $($start.Arguments)"
             CurrentDirectory = $start.WorkingDirectory
