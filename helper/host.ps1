@@ -103,7 +103,7 @@ try {
         if ($link) { $waits += $link.Request } elseif (!$isExpected) { Close-Spares }
         if ($link.IsOpen) { Start-Spares }
         if ($isAbandoned) { foreach ($id in @($sessions.Keys)) { Close-Session $id } }
-        $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + [Threading.Tasks.Task]::Delay(30)))
+        $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + [Threading.Tasks.Task]::Delay($(if ($link -and !$watches.Count -and $now -gt $taken.At + 500) { 150 } else { 30 }))))
     } while ($link -or $jobs.Count -or $sessions.Count -or $isExpected)
 } finally {
     $held.Close()
