@@ -49,7 +49,7 @@ function Step-Command($Job) {
         if (!$Job.Worker) { return Complete-Command $Job $Job.Reason }
         # A session's worker may be able to stop the command and keep its state.
         $Job.KillAt = $now
-        if ($Job.Session -and !$Job.IsOrphan) { Send-Worker $Job.Worker 'stop'; $Job.KillAt += 2000 }
+        if ($Job.Session -and !$Job.IsOrphan) { Send-Worker $Job.Worker 'stop'; $Job.KillAt += 6000 }
     }
     if (!$Job.Worker) { Start-Command $Job }
     $worker = $Job.Worker

@@ -91,8 +91,8 @@ foreach ($path in [IO.Directory]::GetFiles($PSScriptRoot) -cmatch '[\\/][a-z]+\.
 }
 # The controller checks the other files by these hashes, before it has them run.
 $needed = $hashes[-split 'save relay common host jobs workers spool']
-if ($needed -contains $null) { return "<$Tag-missing>" }
-if ($Digest -cne (Get-Hash (-join $needed).ToCharArray() 12)) { return "<$Tag-damaged>" }
+if ($needed -contains $null) { return "<$Tag-missing>" * 3 }
+if ($Digest -cne (Get-Hash (-join $needed).ToCharArray() 12)) { return "<$Tag-damaged>" * 3 }
 
 try {
     [Console]::Clear()

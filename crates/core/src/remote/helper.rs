@@ -14,22 +14,19 @@ macro_rules! helper_file {
     };
 }
 
+macro_rules! helper_files {
+    ($($name:literal),*) => { [$(helper_file!($name)),*] };
+}
+
 /// Typed as plain text. It saves the others.
 const SAVE: HelperFile = helper_file!("save");
 /// Checked by the typed line. It checks `HOST`.
 const LINK: HelperFile = helper_file!("link");
 /// In the order in which link.ps1 lists them.
-const HOST: [HelperFile; 7] = [
-    SAVE,
-    helper_file!("relay"),
-    helper_file!("common"),
-    helper_file!("host"),
-    helper_file!("jobs"),
-    helper_file!("workers"),
-    helper_file!("spool"),
-];
+const HOST: [HelperFile; 7] =
+    helper_files!["save", "relay", "common", "host", "jobs", "workers", "spool"];
 /// These and the rest are checked by us, and sent when they are first needed.
-pub const WORKER: [HelperFile; 2] = [helper_file!("worker"), helper_file!("command")];
+pub const WORKER: [HelperFile; 2] = helper_files!["worker", "command"];
 pub const PROCESSES: HelperFile = helper_file!("processes");
 pub const SESSIONS: HelperFile = helper_file!("sessions");
 pub const INPUT: HelperFile = helper_file!("input");
@@ -41,13 +38,39 @@ pub const LIST: HelperFile = helper_file!("list");
 pub const PRUNE: HelperFile = helper_file!("prune");
 pub const REMOVE: HelperFile = helper_file!("remove");
 
-/// Another release, or other scripts, get another folder.
+/// How much of a piece install.ps1 shows.
+const QUOTED: usize = 6;
+
+/// Every script, in the order of their file names.
+const ALL: &[HelperFile] = &helper_files![
+    "bash",
+    "cmd",
+    "command",
+    "common",
+    "files",
+    "fork",
+    "host",
+    "input",
+    "install",
+    "jobs",
+    "link",
+    "list",
+    "processes",
+    "prune",
+    "relay",
+    "remove",
+    "save",
+    "session",
+    "sessions",
+    "spool",
+    "start",
+    "worker",
+    "workers"
+];
+
+/// Other scripts get another folder.
 static FOLDER: LazyLock<String> = LazyLock::new(|| {
-    let others =
-        [LINK, PROCESSES, SESSIONS, SESSION_STOP, INPUT, CMD, BASH, FORK, LIST, PRUNE, REMOVE];
-    let files = HOST.iter().chain(&WORKER).chain(&others);
-    let start = Sha256::new_with_prefix(env!("CARGO_PKG_VERSION"));
-    let hash = files.fold(start, |hash, file| hash.chain_update(file.text));
+    let hash = ALL.iter().fold(Sha256::new(), |hash, file| hash.chain_update(file.text));
     format!("helper-{}", hex::encode(&hash.finalize()[..5]))
 });
 
@@ -95,8 +118,10 @@ impl Line {
         Self { text: text.replace("LINK_ARGUMENTS", &arguments), tag }
     }
 
+    /// A receipt quotes its piece, since a torn screen can make one number of two others.
     pub fn has_piece(&self, screen: &str, number: u32) -> bool {
-        screen.contains(&format!("<{}{number}>", self.tag))
+        let quote = PIECES.get(number as usize).map(|piece| &piece[..QUOTED]);
+        quote.is_some_and(|quote| screen.contains(&format!("<{}{number:02}:{quote}>", self.tag)))
     }
 
     /// A failure or damage comes first, since it leaves later files missing.
@@ -127,6 +152,20 @@ mod tests {
         let typed = format!("{}{}{}", line.text, Line::install("c", 'a').text, PIECES.concat());
         assert!(!line.has_piece(&typed, 0) && line.mark(&typed).is_none());
         assert!(typed.is_ascii() && !typed.contains(char::is_control));
+    }
+
+    #[test]
+    fn the_folder_is_named_for_every_script() {
+        let entries =
+            std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../helper")).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name()).collect();
+        names.sort();
+        assert_eq!(
+            names,
+            ALL.iter()
+                .map(|file| format!("{}.ps1", file.name).into())
+                .collect::<Vec<std::ffi::OsString>>()
+        );
     }
 
     #[test]
