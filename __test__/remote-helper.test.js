@@ -27,7 +27,7 @@ function age(path) {
 describe('the helper', { concurrency: 2 }, () => {
   test('is saved as it is, opens again by one short line, and is replaced when damaged', async (t) => {
     const device = { executionPolicy: 'Restricted', restriction: 'antivirus', banner: 'Antivirus: 防病毒 is on, and blocks malicious content' }
-    const remote = await remoteFor(t, { device })
+    const remote = await remoteFor(t, { device, isNew: true })
     assertRan(await remote.exec('6 * 7'), '42\n')
     await until(() => scripts(remote).includes('prune.ps1'))
     await remote.reload()
@@ -59,7 +59,7 @@ describe('the helper', { concurrency: 2 }, () => {
   })
 
   test('serves two controllers at once, reads the jobs of 0.2.0, and prunes what is old', async (t) => {
-    const remote = await remoteFor(t)
+    const remote = await remoteFor(t, { isNew: true })
     cpSync(join(root, '__test__/fixtures/jobs-v1'), remote.stored('jobs'), { recursive: true })
     cpSync(remote.stored('jobs', 'x7k2m9qa'), remote.stored('jobs', 'aged0000'), { recursive: true })
     const [unused, recent] = ['helper-unused', 'helper-recent'].map((name) => remote.stored(name))
@@ -96,7 +96,7 @@ describe('the helper', { concurrency: 2 }, () => {
 
   for (const [index, [restriction, pattern]] of Object.entries(REFUSALS).entries()) {
     test(`stops with a clear error at ${restriction}`, async (t) => {
-      const remote = await remoteFor(t, { dialect: DIALECTS[index % DIALECTS.length], device: { restriction } })
+      const remote = await remoteFor(t, { dialect: DIALECTS[index % DIALECTS.length], device: { restriction }, isNew: true })
       const result = await remote.exec('1')
       assert.deepEqual([result.ok, result.timedOut], [false, false])
       assert.match(result.text, pattern)

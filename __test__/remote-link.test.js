@@ -34,7 +34,7 @@ for (const dialect of DIALECTS) {
   describe(`dialect ${dialect}`, () => {
     for (const [name, faults] of Object.entries(FAULTS)) {
       test(`a command runs once and its output is exact, despite ${name}`, async (t) => {
-        const remote = await remoteFor(t, { dialect, faults })
+        const remote = await remoteFor(t, { dialect, faults, isNew: true })
         assertRan(await remote.exec(`${COUNT_RUN}; '${NOISE}'`), `${NOISE}\n`)
         assert.equal(remote.read('runs'), 'x')
       })

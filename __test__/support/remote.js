@@ -1,16 +1,31 @@
 // uuyc_terminal in a host, aimed at the first device of a stand-in.
 import assert from 'node:assert/strict'
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { startHost } from './host.js'
 import { createStandIn, until } from './stand-in.js'
+import { root } from './tools.js'
 
 /** A terminal is slow to start under Wine, so windows/chinese/remote.test.js alone tries dialect A there. */
 export const DIALECTS = process.platform === 'win32' ? ['B'] : ['A', 'B']
 
-/** Takes the stand-in's settings, and the plugin's as `config`. */
-export async function startRemote({ config, ...settings } = {}) {
+/** Leaves the helper on a stand-in's Windows devices, as an earlier dsh would have. That spares a test the typing. */
+export function installHelper(standIn, devices = [standIn.device]) {
+  const source = join(root, 'helper')
+  const names = readdirSync(source).toSorted()
+  const hash = names.reduce((sum, name) => sum.update(readFileSync(join(source, name))), createHash('sha256')).digest('hex')
+  for (const { id } of devices.filter(({ platform }) => platform === 'Windows')) {
+    const folder = join(standIn.localAppData(id), 'dsh-winshell', `helper-${hash.slice(0, 10)}`)
+    mkdirSync(folder, { recursive: true })
+    for (const name of names) writeFileSync(join(folder, name), readFileSync(join(source, name)))
+  }
+}
+
+/** Takes the stand-in's settings, and the plugin's as `config`. The first device has the helper, unless it `isNew`. */
+export async function startRemote({ config, isNew, ...settings } = {}) {
   const standIn = await createStandIn(settings)
+  if (!isNew) installHelper(standIn)
   const pluginConfig = { cliPath: standIn.cliPath, handshakeBackoffMs: 10, ...config }
   const host = await startHost({ config: pluginConfig })
   const path = (name) => join(standIn.deviceDir(), name)

@@ -70,7 +70,7 @@ async function measureOutput(standIn, run, repeats) {
 }
 
 async function measureProduct({ dialect, link, repeats, uploadSize }) {
-  const remote = await startRemote({ dialect, link, config: { execTimeoutMs: NO_HURRY_MS } })
+  const remote = await startRemote({ dialect, link, isNew: true, config: { execTimeoutMs: NO_HURRY_MS } })
   const { standIn, host } = remote
   async function call(action, args) {
     const { value, text } = await host.call('uuyc_terminal', { action, target: standIn.device.id, ...args })

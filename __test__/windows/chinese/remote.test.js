@@ -66,7 +66,7 @@ describe('a Chinese remote', () => {
 })
 
 test('dialect A works too, with cmd as the way in, and leaves nothing behind', async (t) => {
-  const remote = await startRemote({ dialect: 'A', device: { password: '口令' }, config: { password: '口令' } })
+  const remote = await startRemote({ dialect: 'A', isNew: true, device: { password: '口令' }, config: { password: '口令' } })
   t.after(remote.close)
   await remote.standIn.fail('bridgeUnavailable', { shell: 'powershell' })
   assertRan(await remote.exec("'中文' + 6 * 7"), '中文42\n')
