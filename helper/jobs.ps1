@@ -98,6 +98,6 @@ function Step-Job($Job) {
         Send-Error $Job.Id
         $Job.IsKilled = [bool] $Job.Worker
         try { if ($Job.Worker) { Stop-ProcessTree $Job.Worker.Process $Job.StartTime } } catch { }
-        try { Complete-Command $Job 'lost' } catch { }
+        try { Complete-Command $Job $(if ($Job.Worker) { 'lost' } else { 'broken' }) } catch { }
     }
 }

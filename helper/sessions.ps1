@@ -38,7 +38,7 @@ function Enter-Session($Job) {
     }
     if ($Job.HasInput) {
         $bytes = [IO.File]::ReadAllBytes("$($Job.Folder)/stdin.bin")
-        $file = [IO.File]::Open($worker.InputFile, 'Append', 'Write', 'ReadWrite')
+        $file = try { [IO.File]::Open($worker.InputFile, 'Append', 'Write', 'ReadWrite') } catch { throw "A session takes no stdin on this device; use exec. $_" }
         try { $file.Write($bytes, 0, $bytes.Length) } finally { $file.Close() }
     }
     $worker

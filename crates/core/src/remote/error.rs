@@ -25,9 +25,7 @@ pub enum Error {
         "The device has no PowerShell, which our helper needs. Ask the user to install PowerShell 7 (pwsh) there, and to put it on PATH."
     )]
     NoPowerShell,
-    #[error(
-        "The device's job host failed, and the command was not run. Check the device's free disk space, then try again. {0}"
-    )]
+    #[error("The device's job host could not do this, so nothing was run: {0}")]
     JobHostFailed(String),
     #[error("The device has no job {0:?}. Ended jobs are kept for a week; call list_jobs.")]
     NoSuchJob(String),

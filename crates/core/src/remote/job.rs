@@ -190,7 +190,7 @@ impl RemoteJob {
             (Verdict::Exited(code), _) => return Ok(Ending::Exited(code)),
             (Verdict::TimedOut, _) => return Ok(Ending::TimedOut),
             (Verdict::Stopped, _) => return Ok(Ending::Stopped),
-            (Verdict::Missing, Some(words)) => Error::JobHostFailed(words),
+            (Verdict::Missing | Verdict::NoShell, Some(words)) => Error::JobHostFailed(words),
             (Verdict::Lost | Verdict::Missing, words) => {
                 self.is_kept = true;
                 return Ok(Ending::Unknown(Cause::HostEnded.saying(words.unwrap_or_default())));
