@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use napi::bindgen_prelude::{PromiseRaw, Unknown};
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -111,6 +112,18 @@ impl Plugin {
     pub fn hinted(&self, result: Unknown<'_>) -> Result<Option<String>> {
         let result = serde_json::from_value(whole(result)?.into_json()).ok();
         Ok(result.and_then(|result| self.0.builtin_shell.hinted(&result)))
+    }
+
+    /// Gives a promise if a call's arguments name saved output that is still becoming text.
+    #[napi(catch_unwind)]
+    pub fn saved_output_ready<'env>(
+        &self,
+        env: &'env Env,
+        arguments: Unknown<'_>,
+    ) -> Result<Option<PromiseRaw<'env, ()>>> {
+        let text = || abridged(arguments).map(|it| it.to_string()).unwrap_or_default();
+        let finished = self.0.jobs.spills.finished(text);
+        finished.map(|finished| env.spawn_future(finished.map(Ok))).transpose()
     }
 
     #[napi]

@@ -81,6 +81,14 @@ test("read and grep open the middle of a long output, which is private and goes 
   assert.ok(!existsSync(dirname(path)))
 })
 
+test('a call that names a very long output waits until that is text', async () => {
+  await using own = await startHost({ builtIn: true, config: { fixBuiltinShell: false } })
+  const line = `${'x'.repeat(990)} 中文测试\n`
+  const { value } = await own.call('encoding_run', { command: String.raw`yes "${'x'.repeat(990)} $(printf '\326\320\316\304\262\342\312\324')" | head -n 70000` })
+  const { text } = await own.call('bash', { command: `sed -n 35000p ${value.stdoutSpillPath}; wc -l < ${value.stdoutSpillPath}`, description: 'Read' })
+  assert.equal(text.replace(/\n +/, '\n'), `${line}70000\n`)
+})
+
 test('output that a crashed dsh left is removed, and that of a live one is not', async () => {
   const spill = async (on) => (await on.call('encoding_run', { command: 'yes | head -c 9000000' })).value.stdoutSpillPath
   const live = await spill(host)

@@ -14,8 +14,10 @@ export async function race(rounds, ...contestants) {
     const order = [...contestants.keys()]
     for (const index of round % 2 ? order.toReversed() : order) {
       const start = performance.now()
-      await contestants[index]()
+      const result = await contestants[index]()
       if (round >= 0) times[index].push(performance.now() - start)
+      // Work that goes on after a result must not slow the next contestant.
+      await /** @type {any} */ (result)?.afterwards?.()
     }
   }
   return times.map(median)

@@ -47,6 +47,12 @@ async function compare(work, peerName, rounds, ours, peer) {
   comparisons.push([work, ms(own), ms(other), (own / other).toFixed(2), peerName])
 }
 
+/** `afterwards` waits until the saved output is text, as a call that names it does. */
+async function runAndSave(command, agent) {
+  const { stdoutSpillPath: file_path } = await run(command, agent)
+  return { afterwards: () => file_path && call('bash', { command: `test -s ${file_path}`, description: 'Wait' }) }
+}
+
 async function speed() {
   assert.ok((await run(cat('1.log'))).stdout.startsWith(decode(gbk, { encoding: 'gbk' }).text))
   assert.ok(decode(gbk, { encoding: 'gbk' }).text.endsWith((await bash(cat('1.log'))).stdout.text.slice(-100)))
@@ -55,15 +61,16 @@ async function speed() {
     ['`echo hi`', 400, 'echo hi'],
     ['the same, sandboxed', 150, 'echo hi', true],
     ['1 MB of GBK', 50, cat('1.log')],
-    ['100 MB of GBK', 11, cat('100.log')],
-    ['100 MB build log in GBK', 11, cat('build.log')],
-    ['100 MB of UTF-8', 11, cat('utf8.log')],
+    ['100 MB of GBK', 7, cat('100.log')],
+    ['100 MB build log in GBK', 7, cat('build.log')],
+    ['100 MB of UTF-8', 7, cat('utf8.log')],
   ]) {
     const [ours, theirs] = isConfined ? [confined, plainConfined] : []
-    const [alone, ...others] = await race(rounds, () => dshAlone(command, theirs), () => bash(command, ours), () => run(command, ours))
+    const [alone, ...others] = await race(rounds, () => dshAlone(command, theirs), () => bash(command, ours), () => runAndSave(command, ours))
     rows.push([work, ms(alone), ...others.flatMap((time) => [ms(time), (time / alone).toFixed(2)])])
   }
   printTable(rows)
+  await compare('`encoding_run`, 100 MB of GBK, until its file is text', 'dsh alone, which keeps no file', 5, async () => (await runAndSave(cat('100.log'))).afterwards(), () => dshAlone(cat('100.log')))
   for (const [size, rounds, text] of [['one line', 1000, line], ['1 MB', 10, garbled(MB)]]) {
     await compare(`\`encoding_decode\`, ${size}`, '`repair()`', rounds, () => call('encoding_decode', { text }), () => repair(text))
   }
@@ -117,7 +124,7 @@ async function stalls() {
     'dsh alone, 100 MB of GBK': () => dshAlone(cat('100.log')),
     'mended `bash`, 100 MB of GBK': () => bash('cat 100.log'),
     '`encoding_run`, `echo hi`': () => run('echo hi'),
-    '`encoding_run`, 100 MB of GBK': () => run('cat 100.log'),
+    '`encoding_run`, 100 MB of GBK': async () => (await runAndSave('cat 100.log')).afterwards(),
     '`encoding_decode`, 4 million characters': () => call('encoding_decode', { text }),
     '`uuyc_terminal`, 1 MB of output': () => remote("1..10000 | % { 'x' * 99 }"),
   })) {

@@ -123,9 +123,10 @@ impl Runner<'_> {
         for block in tool.render(&report.value)? {
             match block {
                 Block::Field("stdout") => {}
-                Block::Field(_) => {
-                    output::write(Stream::Stderr, block.text(&report.value).as_bytes())?
+                Block::Field("stderr") => {
+                    output::write(Stream::Stderr, block.text(&report.value).as_bytes())?;
                 }
+                Block::Field(_) => output::note(block.text(&report.value)),
                 Block::Line(line) if ["[stderr]", "(no output)"].contains(&&*line) => {}
                 Block::Line(line) => output::note(&line),
             }
@@ -141,13 +142,7 @@ impl Runner<'_> {
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
-        let code = match value["exitCode"].as_i64() {
-            Some(code) => code,
-            None if value["timedOut"] == true => TIMED_OUT,
-            None if value["ok"] == true => 0,
-            None => FAILED,
-        };
-        Ok(Report { value, text, code })
+        Ok(Report { code: exit_code(&value), value, text })
     }
 
     async fn unless_interrupted(
@@ -155,5 +150,14 @@ impl Runner<'_> {
         work: impl Future<Output = Result<Report>>,
     ) -> Result<Report> {
         self.interrupt.run_until_cancelled(work).await.ok_or(Error::Cancelled)?
+    }
+}
+
+fn exit_code(result: &Value) -> i64 {
+    match result["exitCode"].as_i64() {
+        Some(code) => code,
+        None if result["timedOut"] == true => TIMED_OUT,
+        None if result["ok"] == true => 0,
+        None => FAILED,
     }
 }

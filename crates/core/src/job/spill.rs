@@ -2,15 +2,19 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use futures_util::future::BoxFuture;
 use tempfile::TempDir;
+use tokio::sync::watch;
 
 const FOLDER_PREFIX: &str = "dsh-winshell-output-";
 /// Locked for as long as its folder is in use, so that a folder left by a crash can be told.
 const LOCK_FILE: &str = "in-use";
+
+const PIECE: usize = 128 * 1024;
 
 /// In bytes.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +33,8 @@ impl Limits {
 pub struct Spills {
     limits: Limits,
     store: Arc<Mutex<Store>>,
+    /// Each piece of work in the background holds a receiver.
+    unfinished: watch::Sender<()>,
 }
 
 #[derive(Default)]
@@ -64,14 +70,16 @@ pub struct Saved {
 pub struct SpillFile {
     spills: Spills,
     path: PathBuf,
-    /// `None` once a write has been refused.
+    /// `None` once no more will be written.
     file: Option<File>,
+    is_whole: bool,
     length: u64,
+    limit: u64,
 }
 
 impl Spills {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, store: Arc::default() }
+        Self { limits, store: Arc::default(), unfinished: watch::Sender::new(()) }
     }
 
     /// `None` if there is no place for a file.
@@ -85,7 +93,30 @@ impl Spills {
         let Folder::Open { path: folder, .. } = &store.folder else { return None };
         let path = folder.path().join(format!("{}-{name}.log", store.created));
         let file = File::create_new(&path).ok()?;
-        Some(SpillFile { spills: self.clone(), path, file: Some(file), length: 0 })
+        Some(SpillFile {
+            spills: self.clone(),
+            path,
+            file: Some(file),
+            is_whole: true,
+            length: 0,
+            limit: self.limits.file,
+        })
+    }
+
+    /// Does work on a file that has been named already. `finished` waits for it.
+    pub fn finish_later(&self, work: impl FnOnce() + Send + 'static) {
+        let unfinished = self.unfinished.subscribe();
+        std::thread::spawn(move || {
+            work();
+            drop(unfinished);
+        });
+    }
+
+    /// What a call must wait for, if its `arguments` may name a file that is being worked on.
+    pub fn finished(&self, arguments: impl FnOnce() -> String) -> Option<BoxFuture<'static, ()>> {
+        let must_wait = !self.unfinished.is_closed() && arguments().contains(FOLDER_PREFIX);
+        let unfinished = must_wait.then(|| self.unfinished.clone())?;
+        Some(Box::pin(async move { unfinished.closed().await }))
     }
 
     /// Removes every file, and makes no more.
@@ -123,18 +154,18 @@ impl SpillFile {
     pub fn append(&mut self, bytes: &[u8]) {
         let Some(file) = &mut self.file else { return };
         let length = bytes.len() as u64;
-        let has_room =
-            self.length + length <= self.spills.limits.file && self.spills.reserve(length);
+        let has_room = self.length + length <= self.limit && self.spills.reserve(length);
         self.length += if has_room { length } else { 0 };
         if !has_room || file.write_all(bytes).is_err() {
-            self.file = None;
+            (self.file, self.is_whole) = (None, false);
         }
     }
 
     pub fn is_whole(&self) -> bool {
-        self.file.is_some()
+        self.is_whole
     }
 
+    #[cfg(test)]
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -146,13 +177,38 @@ impl SpillFile {
             .then(|| Saved { path: self.path.to_string_lossy().into(), is_whole: self.is_whole() })
     }
 
-    /// Takes the content of `other`, under the same path.
-    pub fn replace_with(&mut self, mut other: Self) {
-        if fs::rename(&other.path, &self.path).is_ok() {
-            std::mem::swap(&mut self.length, &mut other.length);
-            std::mem::swap(&mut self.file, &mut other.file);
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// Passes the content to `convert` in pieces, the last of them empty, and takes what that
+    /// writes in its place. The path never holds less than one or the other.
+    pub fn rewrite(&mut self, mut convert: impl FnMut(&[u8], &mut Self)) {
+        let Some(mut new) = self.spills.create("text") else { return };
+        // The limit is on what the command printed, and UTF-8 is longer.
+        new.limit = u64::MAX;
+        let read = self.read_pieces(|piece| {
+            convert(piece, &mut new);
+            new.saved().is_some_and(|saved| saved.is_whole)
+        });
+        // Windows may refuse to replace a file that is open.
+        (self.file, new.file) = (None, None);
+        if read.is_ok_and(|is_done| is_done) && fs::rename(&new.path, &self.path).is_ok() {
+            std::mem::swap(&mut self.length, &mut new.length);
         }
-        other.discard();
+        new.discard();
+    }
+
+    /// The last piece is empty. Tells whether `accept` took them all.
+    pub fn read_pieces(&self, mut accept: impl FnMut(&[u8]) -> bool) -> io::Result<bool> {
+        let (mut file, mut piece) = (File::open(&self.path)?, vec![0; PIECE]);
+        loop {
+            let length = file.read(&mut piece)?;
+            let is_accepted = accept(&piece[..length]);
+            if length == 0 || !is_accepted {
+                return Ok(is_accepted);
+            }
+        }
     }
 
     pub fn discard(mut self) {

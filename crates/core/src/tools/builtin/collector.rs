@@ -1,21 +1,14 @@
 //! Stands in for dsh's collector of one stream of its own shell. The cap, the offsets and the
 //! spill file are as dsh's, and so is the text of valid UTF-8. Other bytes are decoded.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::path::Path;
-
 use serde::Serialize;
 
 use crate::job::{Spill, SpillFile, Spills, Spool};
 use crate::process::Stream;
 use winshell_text::{DecodeOptions, Encoding, Excerpt, StreamDecoder};
 
-const PIECE: usize = 256 * 1024;
-
 pub struct Collector {
     spool: Spool,
-    spills: Spills,
     /// A longer stream has no file at all.
     spill_limit: u64,
     options: DecodeOptions,
@@ -42,7 +35,6 @@ pub struct Read {
 /// A spill file that still holds the bytes as they came.
 pub struct RawSpill {
     file: SpillFile,
-    spills: Spills,
     options: DecodeOptions,
 }
 
@@ -53,11 +45,9 @@ impl Collector {
         spills: Spills,
         options: DecodeOptions,
     ) -> Self {
-        let spill =
-            spill_limit.map_or(Spill::None, |_| Spill::NotYetNeeded(spills.clone(), stream.name()));
+        let spill = spill_limit.map_or(Spill::None, |_| Spill::NotYetNeeded(spills, stream.name()));
         Self {
             spool: Spool::new(kept, spill),
-            spills,
             spill_limit: spill_limit.unwrap_or(u64::MAX),
             options,
             encodings: Vec::new(),
@@ -106,7 +96,7 @@ impl Collector {
         self.has_ended = true;
         let file = self.spool.take_file()?;
         self.spill_path = whole_path(&file);
-        Some(RawSpill { file, spills: self.spills.clone(), options: self.options })
+        Some(RawSpill { file, options: self.options })
     }
 }
 
@@ -161,47 +151,27 @@ impl RawSpill {
     /// Rewrites the file as UTF-8, unless it is that. This waits for the end, since
     /// a stream that passes its limit loses its file, and the work would be wasted.
     pub fn into_text(mut self) {
-        if self.file.is_whole()
-            && is_plain_utf8(self.file.path(), self.options).is_ok_and(|is_plain| !is_plain)
-            && let Some(mut text) = self.spills.create("text")
-        {
-            match transcode(self.file.path(), &mut text, self.options) {
-                Ok(true) => self.file.replace_with(text),
-                Ok(false) | Err(_) => text.discard(),
-            }
+        if self.file.is_whole() && !self.is_plain_utf8() {
+            let (mut decoder, mut text) = (StreamDecoder::new(self.options), Vec::new());
+            self.file.rewrite(|bytes, file| {
+                text.clear();
+                decoder.push(bytes, bytes.is_empty(), &mut text);
+                file.append(&text);
+            });
         }
     }
-}
 
-fn is_plain_utf8(path: &Path, options: DecodeOptions) -> io::Result<bool> {
-    let mut reader = BufReader::with_capacity(PIECE, File::open(path)?);
-    let (mut bytes, mut offset) = (Vec::new(), 0);
-    loop {
-        let length = reader.fill_buf()?.len();
-        bytes.extend_from_slice(reader.buffer());
-        reader.consume(length);
-        let excerpt = Excerpt { bytes: &bytes, offset, ends_cut: length > 0, ..Excerpt::default() };
-        let Reading::AsDsh(used) = decoded(excerpt, options) else { return Ok(false) };
-        if length == 0 {
-            return Ok(true);
-        }
-        bytes.drain(..used);
-        offset += used as u64;
-    }
-}
-
-/// Tells whether `text` now holds all that the file does.
-fn transcode(path: &Path, text: &mut SpillFile, options: DecodeOptions) -> io::Result<bool> {
-    let mut reader = BufReader::with_capacity(PIECE, File::open(path)?);
-    let (mut decoder, mut piece) = (StreamDecoder::new(options), Vec::new());
-    loop {
-        let length = reader.fill_buf()?.len();
-        piece.clear();
-        decoder.push(reader.buffer(), length == 0, &mut piece);
-        reader.consume(length);
-        text.append(&piece);
-        if length == 0 || !text.is_whole() {
-            return Ok(text.is_whole());
-        }
+    fn is_plain_utf8(&self) -> bool {
+        let (mut held, mut offset) = (Vec::new(), 0);
+        let read = self.file.read_pieces(|piece| {
+            held.extend_from_slice(piece);
+            let ends_cut = !piece.is_empty();
+            let excerpt = Excerpt { bytes: &held, offset, ends_cut, ..Excerpt::default() };
+            let Reading::AsDsh(used) = decoded(excerpt, self.options) else { return false };
+            held.drain(..used);
+            offset += used as u64;
+            true
+        });
+        read.unwrap_or(true)
     }
 }

@@ -62,14 +62,15 @@ async fn wait_for(call: &Call<'_>, prepared: Prepared, sandbox: Sandbox) -> Resu
     let (mut feed, events, controls) = job::channel();
     feed.stop = call.cancel.child_token();
     let running = prepared.run(call, feed, &controls);
-    let (ending, [stdout, stderr]) =
-        tokio::join!(running, job::gather(events, &call.jobs.spills, options));
+    let (ending, [stdout, stderr]) = tokio::join!(running, job::gather(events, &call.jobs.spills));
     if call.cancel.is_cancelled() {
         return Err(Error::Cancelled);
     }
     let ending = ending?;
     let mut transcript = Transcript::decode(stdout.ends, stderr.ends, options).await?;
-    transcript.name_spills([stdout.saving.finish().await, stderr.saving.finish().await]);
+    let [stdout, stderr] =
+        [stdout.saving, stderr.saving].map(|saving| saving.finish(&call.jobs.spills, options));
+    transcript.name_spills(tokio::join!(stdout, stderr).into());
     match ending {
         Ending::TimedOut(limit) => transcript.time_out(limit),
         Ending::Exited(exit) => {
