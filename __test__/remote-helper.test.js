@@ -1,7 +1,7 @@
 // The helper is plain files that are checked before they run, and it stops where a device says no.
 import assert from 'node:assert/strict'
 import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import { startHost } from './support/host.js'
 import { assertRan, awaitFile, DIALECTS, nothingIsLeft, remoteFor } from './support/remote.js'
@@ -58,7 +58,7 @@ describe('the helper', { concurrency: 2 }, () => {
     assert.deepEqual(readdirSync(remote.stored('jobs')), [])
   })
 
-  test('serves two controllers at once, reads the jobs of 0.2.0, and prunes what is old', async (t) => {
+  test('serves two controllers at once, reads job records of version 1, and prunes what is old', async (t) => {
     const remote = await remoteFor(t, { isNew: true })
     cpSync(join(root, '__test__/fixtures/jobs-v1'), remote.stored('jobs'), { recursive: true })
     cpSync(remote.stored('jobs', 'x7k2m9qa'), remote.stored('jobs', 'aged0000'), { recursive: true })
@@ -79,7 +79,7 @@ describe('the helper', { concurrency: 2 }, () => {
     assertRan(theirs.value, 'two\n')
     await other.unload()
     await until(() => !existsSync(unused) && readdirSync(remote.stored('jobs')).length === 2)
-    assert.ok(existsSync(recent), basename(recent))
+    assert.ok(existsSync(recent))
 
     const { jobs } = await remote.call('list_jobs')
     assert.deepEqual(

@@ -8,9 +8,10 @@ import { assertRan, awaitFile, COUNT_RUN, DIALECTS, native, nothingIsLeft, opens
 import { until } from './support/stand-in.js'
 
 const noise = (length) => `${createHash('shake256', { outputLength: length }).digest('base64')}\n`
+const SHORT_GRACE_MS = 12_000
 const BACKGROUND = { run_in_background: true }
 
-/** Runs a command in the session, through `mishap`, which must end with the command having been let go. */
+/** Has `run` run a command while `mishap` happens. That is given a function that lets the command end. */
 async function survives(remote, run, mishap) {
   const name = `gate-${opens(remote).length}-${Date.now()}`
   const running = run(`'before'; Add-Content ${name}-runs x -NoNewline; ${awaitFile(name)}; $null = New-Item ${name}-done; 'after'; exit 3`)
@@ -109,10 +110,7 @@ describe('survival', { concurrency: 3 }, () => {
   })
 
   test('out of reach for the grace, the outcome is unknown, the device stops the command, and it can be looked up', async (t) => {
-    const remote = await remoteFor(t)
-    assertRan(await remote.exec('1'), '1\n')
-    await remote.host.unload()
-    await remote.host.load({ cliPath: remote.standIn.cliPath, reconnectGraceMs: 6000 })
+    const remote = await remoteFor(t, { config: { reconnectGraceMs: SHORT_GRACE_MS } })
     const running = remote.exec(`'so far'; ${COUNT_RUN}; ${native('setInterval(() => {}, 99)')}`)
     await remote.appears('runs')
     await remote.standIn.goOffline()
@@ -129,7 +127,7 @@ describe('survival', { concurrency: 3 }, () => {
 
   test('once its controller is killed, the device ends its command and the helper', async (t) => {
     const remote = await remoteFor(t)
-    const config = { cliPath: remote.standIn.cliPath, reconnectGraceMs: 6000 }
+    const config = { cliPath: remote.standIn.cliPath, reconnectGraceMs: SHORT_GRACE_MS }
     const call = { action: 'exec', target: remote.standIn.device.id, command: `${COUNT_RUN}; Start-Sleep 600` }
     const source = `const { startHost } = await import(${JSON.stringify(import.meta.resolve('./support/host.js'))})
       await (await startHost({ config: ${JSON.stringify(config)} })).call('uuyc_terminal', ${JSON.stringify(call)})`
@@ -147,7 +145,7 @@ describe('survival', { concurrency: 3 }, () => {
     await remote.appears('runs')
     await remote.standIn.cut({ kill: true })
     const result = await running
-    assert.ok(result.outcomeUnknown || result.ok === false, result.text)
+    assert.ok(result.outcomeUnknown, result.text)
     assert.equal(remote.read('runs'), 'x')
   })
 
@@ -158,7 +156,7 @@ describe('survival', { concurrency: 3 }, () => {
       const pid = await until(() => existsSync(remote.path(name)) && Number(remote.read(name)))
       return () => until(async () => (await remote.standIn.processes()).every((process) => process.pid !== pid))
     }
-    const timed = remote.exec(forever('timed'), { timeout_ms: 9000 })
+    const timed = remote.exec('[IO.File]::WriteAllText("timed", $PID); [Threading.Thread]::Sleep(-1)', { timeout_ms: 9000 })
     const timedEnds = await hasEnded('timed')
     await remote.standIn.stall({ outage: true })
     await timedEnds()
