@@ -295,3 +295,28 @@ impl Chore {
         link.send(CHORE_CHANNEL, &request)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Verdict, WRITE_LIMIT, check};
+
+    #[test]
+    fn a_job_host_that_never_ends_a_job_does_not_hold_its_reader_for_ever() {
+        let mut client = Client::default();
+        let link = Link::new(Duration::ZERO, &[], Duration::from_millis(300), WRITE_LIMIT);
+        let helper = ReadyHelper { link, installed: Installed::default(), uptime: Duration::MAX };
+        client.connect(Duration::ZERO, helper);
+        let order = Order { timeout: Some(Duration::from_secs(5)), ..Order::default() };
+        let key = client.add("a".into(), Some(order), Reading::Follow);
+        // The link answers that every packet has come, and nothing else.
+        let status = [format!(",0,0,99,{}", check('<', ",0,0,99,"))];
+        let ended_at = (0..300).find(|&second| {
+            client.transmit(Duration::from_secs(second));
+            assert!(client.on_rows(Duration::from_secs(second), &status));
+            client.job(key).unwrap().is_complete()
+        });
+        assert!(ended_at.is_some_and(|second| second > 200));
+        assert_eq!(client.job(key).unwrap().end().unwrap().verdict, Verdict::Lost);
+    }
+}

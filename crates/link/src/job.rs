@@ -13,6 +13,9 @@ use crate::{
 /// A job's channels: the heads of stdout and stderr, and then their tails.
 pub const CHANNELS: Channel = 4;
 
+/// Longer than the device gives a shell to start.
+const STUCK_AFTER: Duration = Duration::from_secs(100);
+
 /// What to run.
 #[derive(Clone, Debug, Default)]
 pub struct Order {
@@ -270,8 +273,23 @@ impl Job {
         }
     }
 
+    /// The device enforces the timeout. If it has long failed to, its job host is stuck.
+    fn give_up_if_stuck(&mut self, clock: Clock) {
+        let Some(deadline) = self.deadline.filter(|_| self.end().is_none()) else { return };
+        self.is_stop_wanted |= clock.linked > deadline + STUCK_AFTER;
+        if clock.linked > deadline + 2 * STUCK_AFTER {
+            self.finish(
+                clock,
+                End { verdict: Verdict::Lost, has_session_ended: true, sizes: [0; 2] },
+            );
+        }
+    }
+
     /// Sends whatever this link has not yet been asked.
     pub(crate) fn send(&mut self, clock: Clock, link: &mut Link, installed: &mut Installed) {
+        if !link.is_behind() && !link.is_typing() {
+            self.give_up_if_stuck(clock);
+        }
         // A job's folder can be lost with the power, and then a second order would run it again.
         let is_repeat_unsafe = matches!(self.phase, Phase::Typed(since) if since < clock.booted_at);
         let is_order_due = self.order.is_some() && !self.is_stop_wanted && !is_repeat_unsafe;

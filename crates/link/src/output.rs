@@ -116,6 +116,8 @@ impl Output {
     }
 
     fn plan(&mut self) {
+        // What came from past the old end was dropped, so it must be asked for again.
+        self.head.asked = self.head.asked.min(self.head.end).max(self.head.received);
         let (received, size) = (self.head.received, self.size.unwrap_or(u64::MAX));
         let (head, tail) = match self.cap {
             None => (size, 0),

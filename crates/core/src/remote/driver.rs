@@ -44,7 +44,7 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn spawn(connection: Arc<Connection>, controller: Arc<Controller>) {
+    pub fn spawn(connection: Arc<Connection>, controller: &Arc<Controller>) {
         let mut driver = Self { connection, controller: controller.clone(), leftovers: Vec::new() };
         controller.tasks.spawn(async move {
             if AssertUnwindSafe(driver.run()).catch_unwind().await.is_err() {
@@ -144,7 +144,7 @@ impl Driver {
 
     fn on_lost(&self, reason: &Error) -> Stage {
         let mut state = self.connection.state();
-        let stage = if state.is_needed() && reason.may_pass() {
+        let next = if state.is_needed() && reason.may_pass() {
             state.client.disconnect();
             state.phase = Phase::Opening;
             Stage::Opening(Retries::after_loss(&self.controller.settings, &state.target))
@@ -153,7 +153,7 @@ impl Driver {
             Stage::Closed
         };
         self.connection.announce();
-        stage
+        next
     }
 
     /// Types what is due, and reads for a moment.

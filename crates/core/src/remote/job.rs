@@ -230,12 +230,11 @@ impl Control {
         );
         async move {
             let goal = goal.ok_or(Error::InputClosed)?;
-            let outcome = control.until(|job| match job.input.done() >= goal {
-                true => Some(Ok(())),
-                false => (job.input.is_closed() || job.end().is_some())
-                    .then_some(Err(Error::InputClosed)),
+            let is_taken = control.until(|job| {
+                let is_taken = job.input.done() >= goal;
+                (is_taken || job.input.is_closed() || job.end().is_some()).then_some(is_taken)
             });
-            outcome.await?
+            is_taken.await?.then_some(()).ok_or(Error::InputClosed)
         }
     }
 

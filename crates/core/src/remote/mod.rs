@@ -246,7 +246,7 @@ impl Remotes {
         let connection = self.connection(target);
         let (lease, needs_driver) = connection.lease(target)?;
         if needs_driver {
-            Driver::spawn(connection, self.controller.clone());
+            Driver::spawn(connection, &self.controller);
         }
         lease.until(|state| (state.phase == Phase::Linked).then_some(())).await?;
         Ok(lease)

@@ -97,10 +97,10 @@ impl JobHost {
             }
             (["eof", _], Some(folder)) => folder.is_input_open = false,
             (["stop", _], Some(folder)) if folder.verdict == "running" => {
-                folder.verdict = "stopped"
+                folder.verdict = "stopped";
             }
             (["release", _], Some(folder)) if folder.verdict != "running" => {
-                drop(self.folders.remove(id))
+                self.folders.remove(id);
             }
             (["skip", _], _) => self.watches.clear(),
             _ => {}

@@ -47,7 +47,8 @@ impl World {
         let order = Order {
             command: id.clone(),
             is_input_open: !input.is_empty(),
-            timeout: Some(Duration::from_millis(random.u64(..60_000))),
+            // The model enforces no timeout, and a job that waits for input could pass for stuck.
+            timeout: input.is_empty().then(|| Duration::from_millis(random.u64(..60_000))),
             ..Order::default()
         };
         let reading = if is_following { Reading::Follow } else { Reading::Ends { cap: 10_000 } };

@@ -60,11 +60,11 @@ impl Launch<'_> {
         self,
         typist: &mut Typist<'_>,
         attempt: usize,
-        line: &Line,
+        typed: &Line,
         pieces: &[String],
     ) -> Result<Answer, Setback> {
         let (write_size, gap) = ATTEMPTS[attempt];
-        typist.type_line(&line.text, attempt).await?;
+        typist.type_line(&typed.text, attempt).await?;
         let round_trip = typist.round_trip();
         let (terminal, epoch) = (&mut *typist.terminal, self.epoch);
         let mut installed = Installed::default();
@@ -87,7 +87,7 @@ impl Launch<'_> {
                 continue;
             }
             let (screen, now) = (terminal.screen.unbroken_text(), epoch.elapsed());
-            has_spoken |= link.on_pieces(now, |piece| line.has_piece(&screen, piece));
+            has_spoken |= link.on_pieces(now, |piece| typed.has_piece(&screen, piece));
             for row in rows {
                 has_spoken |= link.on_row(now, &row);
             }
@@ -107,7 +107,7 @@ impl Launch<'_> {
             if let Some(refusal) = terminal.refusal() {
                 return Err(Setback::Final(refusal));
             }
-            if let Some(mark) = line.mark(&screen) {
+            if let Some(mark) = typed.mark(&screen) {
                 return Ok(Answer::Prompt(mark));
             }
         }
