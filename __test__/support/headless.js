@@ -69,6 +69,8 @@ export function createDsh(t, { version = '0.1.0', profile: profileName = 'headle
 
   return {
     workspace,
+    /** What is `~/.dsh` for a user. */
+    home: env.DSH_HOME,
     profile,
     /** `dsh` with these arguments, and perhaps more variables. */
     run,

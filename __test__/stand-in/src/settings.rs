@@ -163,6 +163,7 @@ pub struct Faults {
     pub rate_limit: Option<RateLimit>,
     pub cold_ms: u64,
     pub control_delay_ms: u64,
+    pub quoted_passwords: bool,
     pub errors_exit_zero: bool,
     pub json_on_stderr: bool,
     pub progress_on_stdout: bool,

@@ -232,6 +232,9 @@ impl Term<'_> {
             if text.is_empty() {
                 return Err(Failure::EmptyPassword);
             }
+            if call.settings.faults.quoted_passwords {
+                return Err(Failure::Text(format!("Error: did not expect {text} here")));
+            }
             let accepted = text == password;
             let attempt = json!({ "device": self.device.id, "text": text, "accepted": accepted });
             call.world.log("password", attempt);
