@@ -1,5 +1,4 @@
 // The device alone can know that a request which comes again has been served.
-import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { assertRan, COUNT_RUN, remoteFor } from './support/remote.js'
 import { until } from './support/stand-in.js'
