@@ -6,10 +6,11 @@ import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { startHost } from './support/host.js'
 import { startRemoteHost } from './support/remote-host.js'
+import { installHelper } from './support/remote.js'
 import { createStandIn, devices, until } from './support/stand-in.js'
 import { root } from './support/tools.js'
 
-const FLEET = ['Build-10', 'Build-2', 'Build-3'].map((name, index) => ({ id: `aeawfleet000000${index}`, name, online: index < 2 }))
+const FLEET = ['Build-10', 'Build-2', 'Build-3'].map((name, index) => ({ id: `aeawfleet000000${index}`, name, platform: 'Windows', online: index < 2 }))
 const terminalCalls = (standIn) => standIn.calls().filter(({ argv }) => argv.includes('term') && !argv.includes('--help'))
 
 describe('targets', () => {
@@ -18,6 +19,7 @@ describe('targets', () => {
 
   before(async () => {
     standIn = await createStandIn({ devices: FLEET })
+    installHelper(standIn, FLEET)
     host = await startHost({ config: { cliPath: standIn.cliPath }, mode: 'workspace-write', answer: 'allowed-once' })
   })
   after(() => host.close().finally(standIn.dispose))
@@ -88,6 +90,7 @@ describe('targets', () => {
 test('the command line takes several devices, and cleans them', async (t) => {
   const standIn = await createStandIn({ devices: [FLEET[0], { ...FLEET[1], name: 'one, two' }, FLEET[2]] })
   t.after(standIn.dispose)
+  installHelper(standIn, FLEET)
   const winshell = (...args) =>
     new Promise((resolve) => {
       execFile(process.execPath, [join(root, 'bin/dsh-winshell.js'), ...args, '--cli-path', standIn.cliPath], (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }))

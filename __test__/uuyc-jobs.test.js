@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { startHost } from './support/host.js'
 import { noise } from './support/remote-files.js'
-import { native } from './support/remote.js'
+import { installHelper, native } from './support/remote.js'
 import { createStandIn, until } from './support/stand-in.js'
 
 let standIn, host, config
@@ -26,6 +26,7 @@ async function outputUntil(job_id, pattern) {
 
 before(async () => {
   standIn = await createStandIn()
+  installHelper(standIn)
   config = { cliPath: standIn.cliPath }
   host = await startHost({ config, builtIn: true, mode: 'workspace-write', answer: 'allowed-once' })
 })

@@ -4,12 +4,14 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { installedDsh, succeeded, VERSIONS } from './support/headless.js'
+import { installHelper } from './support/remote.js'
 import { createStandIn } from './support/stand-in.js'
 
 for (const version of VERSIONS) {
   test(`dsh ${version}: a job outlives dsh, and a subagent is told that nobody could be asked`, async (t) => {
     const [dsh, standIn] = [await installedDsh(t, { version }), await createStandIn()]
     t.after(standIn.dispose)
+    installHelper(standIn)
     dsh.configure({ cliPath: standIn.cliPath })
     const remote = (action, args) => ['uuyc_terminal', { action, target: standIn.device.name, ...args }]
     const turn = async (script) => succeeded(await dsh.turn(script, { mode: 'workspace-write', answer: 'allowed-once' }))

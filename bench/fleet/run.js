@@ -10,6 +10,7 @@ import { parseArgs } from 'node:util'
 import { deflateRawSync } from 'node:zlib'
 import { startHost } from '../../__test__/support/host.js'
 import { readTree, settings, writeTree } from '../../__test__/support/remote-files.js'
+import { installHelper } from '../../__test__/support/remote.js'
 import { createStandIn, links, manyDevices } from '../../__test__/support/stand-in.js'
 import { buildLog } from '../remote/inputs.js'
 
@@ -23,6 +24,7 @@ const kilobytes = (count) => `${(count / KB).toFixed(1)} KB`
 async function withDevices(count, work) {
   const devices = manyDevices(count)
   const standIn = await createStandIn({ devices, link: { columns: links.reference.columns, rows: links.reference.rows } })
+  installHelper(standIn, devices)
   const host = await startHost({ config: { cliPath: standIn.cliPath } })
   async function call(action, args) {
     const [start, typed] = [performance.now(), standIn.typed().length]

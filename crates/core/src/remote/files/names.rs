@@ -84,6 +84,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_name_that_is_no_child_is_unsafe() {
+        for name in ["", ".", "..", "../x", "/etc", "a\0b"] {
+            assert!(is_unsafe(name), "{name:?}");
+        }
+    }
+
+    #[test]
     fn windows_forbids_what_would_be_another_file_or_none() {
         for name in ["a:b", r"..\x", "C:", "x.", "x ", "NUL", "con.txt", "Aux .c", "com¹", "a\nb"]
         {
