@@ -22,7 +22,7 @@ const kilobytes = (count) => `${(count / KB).toFixed(1)} KB`
 
 /** Devices are opened on a quick link, since only warm calls are timed. */
 async function withDevices(count, work) {
-  const devices = manyDevices(count)
+  const devices = manyDevices(count).map((device) => ({ ...device, platform: 'Windows' }))
   const standIn = await createStandIn({ devices, link: { columns: links.reference.columns, rows: links.reference.rows } })
   installHelper(standIn, devices)
   const host = await startHost({ config: { cliPath: standIn.cliPath } })

@@ -159,14 +159,14 @@ impl Plan {
         let mut children = source.children(folder.source).to_vec();
         children.sort_by_key(|&number| &source.entries[number].name);
 
-        let (mut placed, mut first_spellings) = (Vec::new(), HashMap::new());
+        let (mut placed, mut spellings) = (Vec::new(), HashMap::new());
         for number in children {
             let entry = &source.entries[number];
             if names::is_part_name(&entry.name) {
                 continue;
             }
-            let first = *first_spellings.entry(names::without_case(&entry.name)).or_insert(number);
-            let twin = (first != number).then(|| &source.entries[first].name);
+            // The nearest before it, which is the same name if the device gave that twice.
+            let twin = spellings.insert(names::without_case(&entry.name), &entry.name);
             if let Err(obstacle) = self.check_name(entry, twin, rules) {
                 self.skip(entry, obstacle);
                 continue;
