@@ -145,6 +145,20 @@ function Initialize-Folder($Path, $IsInside) {
     } catch { return }
 }
 
+function Rename-Part($Part, $Path, $MayReplace, $Digest) {
+    try {
+        if ($MayReplace -and [IO.File]::Exists($Path)) { [IO.File]::Replace($Part, $Path, [NullString]::Value) } else { [IO.File]::Move($Part, $Path) }
+    } catch {
+        # Another call may be putting the same file there at this moment.
+        [Threading.Thread]::Sleep(300)
+        if (![IO.File]::Exists($Path)) { throw }
+        $isSame = (Get-Digest (Read-Whole $Path) $Digest.Length) -ceq $Digest
+        if ($MayReplace -and !$isSame) { throw }
+        [IO.File]::Delete($Part)
+        if (!$isSame) { throw 'exists' }
+    }
+}
+
 # Builds a file in steps: 'start+count' copies from the old one, and 'count' takes bytes that
 # follow the request. $Replaces is 'none', 'any', or the digest that the old one must still have.
 function Write-File($Name, $Replaces, $Digest, [int] $Keep, $Steps) {
@@ -174,17 +188,12 @@ function Write-File($Name, $Replaces, $Digest, [int] $Keep, $Steps) {
         if ($Replaces -ne 'none') { $stream.Flush($true) }
         # Elsewhere, only staying open keeps others off it until it has its new name.
         if ($onWindows) { $stream.Close() }
-        $exists = [IO.File]::Exists($path)
-        $isTaken = $exists -and $Replaces -eq 'none'
         $isStale = $Replaces.Length -eq 44 -and (Get-Digest (Read-Whole $path)) -cne $Replaces
-        if ($isStale -or $isTaken -or !$isRight) {
+        if ($isStale -or !$isRight) {
             [IO.File]::Delete($part)
-            if ($isStale) { throw 'changed' }
-            if (!$isRight) { throw 'damaged' }
-            if ((Get-Digest (Read-Whole $path) $Digest.Length) -cne $Digest) { throw 'exists' }
+            if ($isStale) { throw 'changed' } else { throw 'damaged' }
         }
-        elseif ($exists) { [IO.File]::Replace($part, $path, [NullString]::Value) }
-        else { [IO.File]::Move($part, $path) }
+        Rename-Part $part $path ($Replaces -ne 'none') $Digest
     } finally { $stream.Close() }
 }
 
