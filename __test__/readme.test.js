@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { installedDsh, succeeded } from './support/headless.js'
+import { installHelper } from './support/remote.js'
 import { createStandIn, manyDevices } from './support/stand-in.js'
 import { root } from './support/tools.js'
 
@@ -24,6 +25,7 @@ test('the examples give what they show', async (t) => {
   const devices = manyDevices(2).map((device, index) => ({ ...device, name: `Build-${index + 1}` }))
   const [standIn, dsh] = await Promise.all([createStandIn({ devices }), installedDsh(t)])
   t.after(standIn.dispose)
+  installHelper(standIn, devices)
   dsh.configure({ cliPath: standIn.cliPath, trustedDevices: devices.map(({ id }) => id) })
   for (const { id } of devices) writeFileSync(join(standIn.deviceDir(id), 'setup.ps1'), "\ufeff'安装完成'")
   const file = join(dsh.workspace, '驱动', '串口.c')
