@@ -22,7 +22,10 @@ export function apply(ctx, config) {
   const { tools, prompt, skill, command, services, watchedTools, fixBuiltinShell, fixBuiltinFiles } = plugin.manifest()
   ctx.effect(() => () => plugin.unload())
   ctx.on('agent/disposed', (/** @type {any} */ { agent }) => void plugin.forgetAgent(String(agent.id)))
-  ctx.on('tools/pre-execute', (/** @type {any} */ exec, /** @type {() => unknown} */ next) => plugin.savedOutputReady(exec.arguments)?.then(() => next()) ?? next())
+  ctx.on('tools/pre-execute', async (/** @type {any} */ exec, /** @type {() => unknown} */ next) => {
+    await plugin.savedOutputReady(exec.arguments)
+    return next()
+  })
   for (const tool of tools) registerTool(ctx, plugin, tool, warn)
   addHints(ctx, plugin, watchedTools)
   if (fixBuiltinShell) fixShellOutput(ctx, plugin, warn)

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
-import { isAlive, printCommand, treeCommand } from './support/commands.js'
+import { isAlive, treeCommand } from './support/commands.js'
 import { createStandIn, until } from './support/stand-in.js'
 import { root } from './support/tools.js'
 

@@ -102,7 +102,7 @@ test('a failed write fails the command', async (t) => {
   t.after(() => closeSync(full))
   for (const args of [['run', 'echo hi'], ['cat', save('short', 'hi\n')], ['repair', 'short'], ['detect', '41']]) {
     const { code, stderr } = await start(args, full).ended
-    assert.deepEqual([code, /^error: cannot write to stdout/.test(stderr)], [1, true], args[0])
+    assert.deepEqual([code, stderr.startsWith('error: cannot write to stdout')], [1, true], args[0])
   }
 })
 

@@ -70,3 +70,14 @@ for (const version of VERSIONS) {
     if (version !== VERSIONS[0]) assert.match(succeeded(await dsh.run(['--profile', 'headless', '--dump-config-schema'])).stdout, /Decode the output of dsh's own bash and pwsh/)
   })
 }
+
+test('the web preset `standard` has jobs and the mended shell', async (t) => {
+  const dsh = await installedDsh(t, { version: VERSIONS.at(-1), profile: 'web' })
+  const command = printCommand(dsh.workspace, 'd6d0cec4b2e2cad40a')
+  const script = async (call) => {
+    assert.match(await call(SHELL, { command: SHELL === 'pwsh' ? `& ${command}` : command, description: 'Test' }), /^中文测试\r?\n$/)
+    const [job_id] = /winshell-\w+/.exec(await call('encoding_run', { command, run_in_background: true }))
+    assert.match(await call('job_output', { job_id, wait: true }), /^中文测试\n/)
+  }
+  succeeded(await dsh.turn(script, { preset: 'standard', mode: 'danger-full-access' }))
+})

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::arguments::joined;
 use super::standalone::Standalone;
-use super::{FAILED, Report, Runner, TIMED_OUT};
+use super::{Report, Runner, exit_code};
 use crate::tools::host::{Call, Caller};
 use crate::tools::{Error, Result, Tool};
 use crate::uuyc::devices::{self, LIST_TTL};
@@ -133,12 +133,6 @@ async fn names(target: &str, runner: &Runner<'_>) -> Result<Vec<String>> {
 
 /// The exit code for the first device that gives another than 0.
 fn first_failure(value: &Value) -> i64 {
-    let code = |result: &Value| match result["exitCode"].as_i64() {
-        Some(code) => code,
-        None if result["timedOut"] == true => TIMED_OUT,
-        None if result["ok"] == true => 0,
-        None => FAILED,
-    };
     let results = value["results"].as_array().into_iter().flatten();
-    results.map(code).find(|&code| code != 0).unwrap_or_default()
+    results.map(exit_code).find(|&code| code != 0).unwrap_or_default()
 }

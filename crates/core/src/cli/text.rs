@@ -186,7 +186,7 @@ impl Repairer {
         let Ok(text) = std::str::from_utf8(&part) else { return output::print(&part) };
         let Repair { ok, text, reason, .. } = winshell_text::repair(text, self.options);
         if !ok && self.failure.is_none() {
-            self.failure = Some(reason.map(|reason| reason.to_string()).unwrap_or_default());
+            self.failure = Some(reason.unwrap_or_default());
         }
         output::print(text.as_bytes())
     }

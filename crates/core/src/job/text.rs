@@ -21,7 +21,8 @@ impl Text {
             return Self::default();
         }
         let mut stream = TextStream::new(options);
-        let mut text = String::with_capacity((head.len() + tail.len()) / 2 * 3);
+        // Two bytes of Chinese become three.
+        let mut text = String::with_capacity((head.len() + tail.len()) * 3 / 2);
         stream.push_all(head, |piece| text += piece);
         if *omitted > 0 {
             let start = Excerpt {

@@ -69,7 +69,9 @@ impl Jobs {
 
     pub fn forget_agent(&self, agent: &str) {
         let jobs = self.owned().remove(agent).unwrap_or_default();
-        jobs.values().for_each(|job| job.controls.detach.cancel());
+        for job in jobs.values() {
+            job.controls.detach.cancel();
+        }
     }
 
     /// dsh would let the jobs outlive the plugin.
