@@ -26,7 +26,7 @@ for (const [dialect, action] of DIALECTS.flatMap((each) => [[each, 'upload'], [e
     const arrived = (name, bytes) => assert.ok(readFileSync(destination(name)).equals(bytes), `${name} differs`)
 
     before(async () => {
-      remote = await startRemote({ dialect, faults: { tornFrames: 0.1, blankedCharacters: 0.1 } })
+      remote = await startRemote({ dialect, config: { execTimeoutMs: 900_000 }, faults: { tornFrames: 0.1, blankedCharacters: 0.1 } })
       const local = (name) => join(remote.host.workspace, name)
       ;[source, destination] = action === 'upload' ? [local, remote.path] : [remote.path, local]
     })

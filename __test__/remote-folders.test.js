@@ -25,7 +25,7 @@ async function copy(action, from, to, args) {
   return withTyping(remote.standIn, () => remote.call(action, { local_path, remote_path, ...args }))
 }
 
-before(async () => (remote = await startRemote()))
+before(async () => (remote = await startRemote({ config: { execTimeoutMs: 900_000 } })))
 after(() => remote.close())
 
 for (const [action, [source, destination]] of Object.entries(sides)) {

@@ -72,7 +72,7 @@ pub async fn type_all(
         progress(length - done);
         speed.delivered(cost);
         let remaining = speed.remaining();
-        if speed.is_sure() && remaining > clock.left() * 5 / 4 + Duration::from_secs(2) {
+        if speed.will_outlast(clock.left()) {
             return Ok(Some(Unfinished { done, remaining, is_foreseen: !clock.left().is_zero() }));
         }
     }
@@ -111,9 +111,11 @@ impl Speedometer {
         }
     }
 
-    /// The first stretch includes a round trip, and any one may include a stall.
-    fn is_sure(&self) -> bool {
-        self.samples >= 3
+    /// Any one stretch may include a stall, and the small first pieces make a busy device look slow.
+    fn will_outlast(&self, time_left: Duration) -> bool {
+        let with_margin =
+            if self.pieces > FIRST_PIECES.len() + 1 { time_left * 5 / 4 } else { time_left * 2 };
+        self.samples >= 3 && self.remaining() > with_margin + Duration::from_secs(2)
     }
 
     fn remaining(&self) -> Duration {
