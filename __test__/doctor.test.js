@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict'
 import { homedir } from 'node:os'
 import { test } from 'node:test'
+import { installHelper } from './support/remote.js'
 import { createStandIn } from './support/stand-in.js'
 import { commandLine } from './support/windows.js'
 import './support/windows-powershell.js'
@@ -10,6 +11,7 @@ import './support/windows-powershell.js'
 test('every probe passes on this PC and on a device, and the report names neither user nor device', async (t) => {
   const standIn = await createStandIn()
   t.after(() => standIn.dispose())
+  installHelper(standIn)
   const { stdout } = await commandLine(['--cli-path', standIn.cliPath, 'doctor', '--device', standIn.device.id])
   assert.doesNotMatch(stdout, /^FAULT/m, stdout)
   const shells = { powershell: ['text piped', 'redirected stderr', "error's text", 'wide table', 'modules'] }
@@ -19,5 +21,6 @@ test('every probe passes on this PC and on a device, and the report names neithe
   }
   assert.match(stdout, /^ok +probe +device's powershell: stdin.*\nok[^]*powershell: a timeout/m)
   assert.match(stdout, /^ok +terminal +PowerShell \d.*FullLanguage, page \d+/m)
+  assert.match(stdout, /^ +files in ~.*dsh-winshell$/m)
   for (const secret of [homedir(), standIn.device.id, standIn.device.name]) assert.ok(!stdout.includes(secret), secret)
 })

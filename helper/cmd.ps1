@@ -30,10 +30,11 @@ if ($batchStart -lt $argument.Length) {
 }
 if ($line.Contains('%WINSHELL_SAVE_STATE%')) {
     [IO.File]::WriteAllLines($saveFile, [string[]](
-        '@if defined _WFAILED (set _WCODE=%errorlevel%) else set _WCODE=0',
+        '@if "%1"=="failed" (set _WCODE=%errorlevel%& exit /b 0)',
         '@"%ComSpec%" /d /u /c "cd&set">"%~dpn0.txt"',
         '@exit /b %_WCODE%'))
     $start.EnvironmentVariables['WINSHELL_SAVE_STATE'] = $saveFile
+    $start.EnvironmentVariables['_WCODE'] = '0'
 }
 
 try { $process = [Diagnostics.Process]::Start($start) } catch {
@@ -51,7 +52,7 @@ if ([IO.File]::Exists($stateFile)) {
     $left = @{}
     foreach ($name in [Environment]::GetEnvironmentVariables().Keys -notlike '=*') { $left[$name] = [NullString]::Value }
     foreach ($variable in $variables) {
-        if ($variable -match '^(?!(?:_W(?:\d+|CODE|FAILED|CALL)|WINSHELL_BATCH|WINSHELL_SAVE_STATE)=)(.+?)=(.*)') { $left[$Matches[1]] = $Matches[2] }
+        if ($variable -match '^(?!(?:_W(?:\d+|CODE|CALL)|WINSHELL_BATCH|WINSHELL_SAVE_STATE)=)(.+?)=(.*)') { $left[$Matches[1]] = $Matches[2] }
     }
     foreach ($entry in $left.GetEnumerator()) { [Environment]::SetEnvironmentVariable($entry.Key, $entry.Value) }
 }

@@ -15,16 +15,31 @@ const LONG_OUTPUT_LINES: u32 = 3000;
 const SPEED_SAMPLE_BYTES: usize = 12_000;
 const FILE_BYTES: usize = 3000;
 
+/// Prints the id of a worker's parent, and then where that keeps its files and how it was started.
+const DESCRIBE_JOB_HOST: &str = r#"
+$jobHost = if ($PSEdition -eq 'Core') { (Get-Process -Id $PID).Parent } else {
+    Get-CimInstance Win32_Process -Filter "ProcessId=$((Get-CimInstance Win32_Process -Filter "ProcessId=$PID").ParentProcessId)"
+}
+"$($jobHost.Id)$($jobHost.ProcessId)"
+"files in $((Split-Path (Split-Path $PSScriptRoot)).Replace($HOME, '~'))"
+$line = "$($jobHost.CommandLine)"
+if ($line -match '-Detached') { 'jobs outlive the terminal' } elseif ($line) { 'jobs end with the terminal, since WMI could not start their host' }
+"#;
+
 pub struct Examination<'a> {
     pub tools: Tools<'a>,
     pub target: &'a str,
 }
 
 impl Examination<'_> {
-    /// Returns the id of the terminal's shell on the device, if one opened.
+    /// Returns the id of the job host on the device, if one started.
     pub async fn run(&self, findings: &mut Findings) -> Option<u32> {
         let opened = self.first_command().await;
-        findings.add("terminal", opened.clone());
+        let described = self.exec(DESCRIBE_JOB_HOST);
+        let described =
+            if opened.is_ok() { described.await.unwrap_or_default().0 } else { String::new() };
+        let (job_host, description) = described.split_once('\n').unwrap_or_default();
+        findings.add("terminal", opened.clone().map(|first| format!("{first}\n{description}")));
         opened.ok()?;
 
         findings.add("latency", self.latency().await);
@@ -34,21 +49,20 @@ impl Examination<'_> {
         findings.add("throughput", self.throughput().await);
         findings.add("files", self.files().await);
         self.probe(findings).await;
-        let parent = "if ($PSEdition -eq 'Core') { (Get-Process -Id $PID).Parent.Id } \
-                      else { (Get-CimInstance Win32_Process -Filter \"ProcessId=$PID\").ParentProcessId }";
-        self.exec(parent).await.ok()?.0.trim().parse().ok()
+        job_host.parse().ok()
     }
 
-    /// UU Remote may list a dead session as running, so a new row is checked against its `shell`.
-    pub async fn clean_up(&self, before: &[Value], shell: Option<u32>) -> Finding {
+    /// UU Remote may list a dead session as running, so a new row is checked against the job host.
+    /// The terminal's shell ends when that does.
+    pub async fn clean_up(&self, before: &[Value], job_host: Option<u32>) -> Finding {
         let after = self.terminals().await?;
         let Some(id) = after.iter().find(|id| !before.contains(id)) else {
             return Ok("no terminal left behind".into());
         };
-        if let Some(shell) = shell
-            && self.has_ended(shell).await?
+        if let Some(job_host) = job_host
+            && self.has_ended(job_host).await?
         {
-            return Ok("the terminal's shell has ended, though UU Remote still lists it".into());
+            return Ok("the job host has ended, though UU Remote still lists its terminal".into());
         }
         Err(format!(
             "a new terminal, {id}, is still there. If it is not yours, close it in UU Remote."
@@ -97,14 +111,23 @@ impl Examination<'_> {
                 .probes
                 .extend(probes::try_all(probes, &format!("device's {shell}"), run).await);
         }
-        let stop = self.stop().await;
-        let name = "a timeout keeps the table and ends the child";
-        findings.probes.push(Probed::new(
-            "device's powershell",
-            name,
-            stop.is_ok(),
-            &stop.err().unwrap_or_default(),
-        ));
+        for (name, result) in [
+            ("stdin in a session", self.session_stdin().await),
+            ("a timeout keeps the table and ends the child", self.stop().await),
+        ] {
+            let (ok, seen) = (result.is_ok(), result.err().unwrap_or_default());
+            findings.probes.push(Probed::new("device's powershell", name, ok, &seen));
+        }
+    }
+
+    async fn session_stdin(&self) -> Result<(), String> {
+        let opened = self.call(json!({ "action": "open_session", "shell": "powershell" })).await?.0;
+        let id = &opened["session_id"];
+        let read = json!({ "action": "run_in_session", "session_id": id, "command": "$input", "stdin": "x" });
+        let read = self.reply(read).await;
+        // It may have ended already.
+        let _ = self.reply(json!({ "action": "kill_session", "session_id": id })).await;
+        read.and_then(|reply| if reply.stdout() == "x\n" { Ok(()) } else { Err(reply.text) })
     }
 
     async fn stop(&self) -> Result<(), String> {

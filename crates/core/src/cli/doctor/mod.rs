@@ -113,13 +113,13 @@ async fn check_device(
             return Ok(());
         }
     };
-    let shell = examination.run(findings).await;
+    let job_host = examination.run(findings).await;
     examination.tools.plugin.unload().await;
 
     let (runner, host) = (setup.runner(None)?, Standalone::default());
     let tools = Tools { plugin: &runner.plugin, call: &call(&runner, &host) };
     let again = Examination { tools, target: examination.target };
-    findings.add("clean-up", again.clean_up(&before, shell).await);
+    findings.add("clean-up", again.clean_up(&before, job_host).await);
     runner.plugin.unload().await;
     Ok(())
 }

@@ -29,9 +29,9 @@ pub async fn check(tools: Tools<'_>, findings: &mut Findings) {
             Shell::Pwsh | Shell::Bash => &[],
         };
         findings.add(shell.name(), finding);
-        let probed =
+        let trying =
             probes::try_all(probes, shell.name(), |arguments| run(tools, shell, arguments));
-        findings.probes.extend(probed.await);
+        findings.probes.extend(trying.await);
     }
     tools.call.cancel.run_until_cancelled(check_client(tools, findings)).await;
 }

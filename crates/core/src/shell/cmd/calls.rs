@@ -77,7 +77,9 @@ fn called(command: &Command, text: &str, context: Context) -> Option<String> {
         } else {
             ""
         };
-        format!("set _WCALL={words}{end}&&call %%_WCALL%%{}", command.redirections)
+        // Whether `call` takes off one more caret differs between cmds. A new cmd always does.
+        let run = if words == command.words.trim() { "call" } else { "\"%ComSpec%\" /d /c" };
+        format!("set _WCALL={words}{end}&&{run} %%_WCALL%%{}", command.redirections)
     })
 }
 
@@ -139,8 +141,9 @@ mod tests {
         let text = "2>nul npm i \"a@^1\" %X% ^& >log b";
         assert_eq!(
             insert(text, Context::Batch),
-            "set _WCALL=npm i \"a@^1\" %X% ^^^&  b&&call %%_WCALL%% 2>nul >log"
+            "set _WCALL=npm i \"a@^1\" %X% ^^^&  b&&\"%ComSpec%\" /d /c %%_WCALL%% 2>nul >log"
         );
+        assert_eq!(insert("npm %X%", Context::Batch), "set _WCALL=npm %X%&&call %%_WCALL%%");
         assert_eq!(insert(text, Context::Line), text);
     }
 

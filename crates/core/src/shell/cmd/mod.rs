@@ -16,6 +16,9 @@ pub const BATCH_VARIABLE: &str = "WINSHELL_BATCH";
 /// Holds the quoted line for the outer cmd.
 const LINE_VARIABLE: &str = "WINSHELL_LINE";
 
+/// The caret puts the expansion off until `call` reads it, when `||` has set the error level.
+const EXIT_ON_FAILURE: &str = "||call exit %^errorlevel%";
+
 /// cmd takes 8,191 characters a line, of which its own path and switches use some.
 const LINE_LIMIT: usize = 8100;
 
@@ -59,7 +62,14 @@ impl Script {
         } else if command.contains('\n') {
             Ok(Self::batch(command, console))
         } else {
-            let called = Some(calls::insert(command, Context::Line)).filter(|line| fits(line));
+            let mut line = calls::insert(command, Context::Line);
+            // A lone `%` would pair up with ours, and a loop must outlast a failure.
+            let is_plain =
+                line.matches('%').count().is_multiple_of(2) && !has_word(&line, &["for"]);
+            if is_plain && may_fail_unnoticed(&line) {
+                line += EXIT_ON_FAILURE;
+            }
+            let called = Some(line).filter(|line| fits(line));
             Ok(Self { line: called.unwrap_or(command.into()), batch: None, env: Vec::new() })
         }
     }
@@ -76,7 +86,7 @@ impl Script {
     }
 }
 
-/// Whether a batch file ends with `rd` or a redirection, whose failure sets `%errorlevel%` only when
+/// Whether `text` ends with `rd` or a redirection, whose failure sets `%errorlevel%` only when
 /// `||` follows.
 fn may_fail_unnoticed(text: &str) -> bool {
     commands::find(text, Context::Batch).last().is_some_and(|last| {
@@ -85,6 +95,11 @@ fn may_fail_unnoticed(text: &str) -> bool {
             && (!last.redirections.is_empty()
                 || matches!(calls::built_in(last), Some("rd" | "rmdir")))
     })
+}
+
+fn has_word(line: &str, words: &[&str]) -> bool {
+    let mut found = line.split(|c: char| !c.is_ascii_alphanumeric());
+    found.any(|found| words.iter().any(|word| found.eq_ignore_ascii_case(word)))
 }
 
 fn fits(line: &str) -> bool {
@@ -125,6 +140,12 @@ mod tests {
             let batch = Script::new(&format!("ver\n{last}\n"), None).unwrap().batch.unwrap();
             assert_eq!(batch.ends_with(b"||rem\r\n"), is_marked, "{last}");
         }
+    }
+
+    #[test]
+    fn a_failure_does_not_end_a_loop() {
+        let line = "for %i in (a b) do rd %i";
+        assert_eq!(Script::new(line, None).unwrap().line, line);
     }
 
     #[test]

@@ -2,11 +2,11 @@
 
 use winshell_text::{CodePages, Encoding};
 
-use super::{InvalidCommand, Script};
+use super::{EXIT_ON_FAILURE, InvalidCommand, Script};
 
 /// Ends a session's line. `%errorlevel%` alone would miss a failed `rd` or redirection, and keep the
 /// failure of an earlier command.
-const SAVE_STATE: &str = "||set _WFAILED=1&call \"%WINSHELL_SAVE_STATE%\"";
+const SAVE_STATE: &str = r#"||call "%WINSHELL_SAVE_STATE%" failed&call "%WINSHELL_SAVE_STATE%""#;
 
 /// cmd's line, the variables that it needs and any batch file, parted by NULs. `pages` are the
 /// device's.
@@ -23,7 +23,7 @@ pub fn remote_argument(
             script = Script::batch(command, console);
         }
         if way != InSession::Stateless {
-            script.line += SAVE_STATE;
+            script.line = script.line.trim_end_matches(EXIT_ON_FAILURE).to_owned() + SAVE_STATE;
         }
     }
     let mut fields = vec![script.line.into_bytes()];
@@ -43,10 +43,7 @@ enum InSession {
 /// A session's state is saved by a command that is joined to the line with `&`. Some lines would
 /// swallow or repeat that one. As a batch file they don't, but there `%` has other rules.
 fn in_session(line: &str) -> InSession {
-    let has_word = |words: &[&str]| {
-        let mut found = line.split(|c: char| !c.is_ascii_alphanumeric());
-        found.any(|found| words.iter().any(|word| found.eq_ignore_ascii_case(word)))
-    };
+    let has_word = |words: &[&str]| super::has_word(line, words);
     let is_open = line.matches('"').count() % 2 == 1 || line.trim_end().ends_with(['^', '&', '|']);
     if has_word(&["for"])
         && !has_word(&["set", "cd", "chdir", "pushd", "call"])
