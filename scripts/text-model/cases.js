@@ -25,18 +25,19 @@ const linesOf = (texts) => [...new Set(texts.flatMap((text) => text.split('\n'))
 
 /** @param {string[]} chinese */
 function* inventedRows(chinese) {
-  const { letters, formula, sign, counted, table, tree } = invent(2)
+  const { letters, formula, sign, quoted, counted, table, tree } = invent(2)
   for (let at = 0; at < 500; at++) {
     const host = HOSTS[at % HOSTS.length]
-    for (const text of [letters(), formula(), sign(), counted(), table()]) {
+    for (const text of [letters(), formula(), sign(), quoted(), counted(), table()]) {
       yield row('sound invented', 'repair', WEIGHTS.sound, host, text, text)
       yield row('invented in UTF-8', 'decode', WEIGHTS.home, host, text, text)
     }
     const [signed, drawn, western] = [`${sign()}\r\n`, tree(), host?.ansi === 936 ? null : host]
     yield row(`sign in page 1252 ${western ? 'home' : 'away'}`, 'decode', WEIGHTS[western ? 'home' : 'away'], western, encode(signed, 1252), signed)
     if (at % 5 > 0) continue
+    yield row('garbled sign', 'repair', WEIGHTS.away, null, misread(encode(signed, 1252), 28591), signed)
     yield row('tree', 'decode', WEIGHTS.home, HOSTS[2], encode(drawn, 850), drawn)
-    yield row('garbled tree', 'repair', WEIGHTS.home, null, misread(encode(drawn, 437), 1252), drawn)
+    if (at % 25 === 0) yield row('garbled tree', 'repair', WEIGHTS.home, null, misread(encode(drawn, 437), 1252), drawn)
     // A log that cuts its lines at a length.
     const cut = Buffer.concat([Buffer.from(`${chinese[at]}\n`), Buffer.from(chinese[at + 1]).subarray(0, 4 + (at % 31)), Buffer.from(`\n${chinese[at + 2]}\n`)])
     yield row('cut UTF-8', 'decode', WEIGHTS.home, at % 2 ? HOSTS[0] : null, cut, cut.toString())
@@ -70,30 +71,44 @@ export function* caseRows({ messages, sound, files }) {
       if (kind === 'file') yield row(`identify ${place}`, 'identify', WEIGHTS[place], pages, bytes, expected)
     }
   }
+  const chinese = linesOf(messages('zh')).filter((line) => fits(line, 936))
   for (const [page, languages] of Object.entries(OTHER_PAGES)) {
     for (const language of languages.split(' ')) {
       const lines = spread(linesOf(messages(language)).filter((line) => fits(line, page)), 240)
       for (let at = 0; at < lines.length; at += 12) {
         const text = lines.slice(at, at + 12).join('\n')
         yield row('document away', 'decode', WEIGHTS.home, null, encode(text, page), text)
+        const [written, unusual] = [Number(page), [1252, 437, 850, 1251, 1250][(at / 12) % 5]]
+        const misreadLine = misread(encode(lines[at], written), unusual)
+        if (at < 60 && written !== unusual) yield row('garbled unusually', 'repair', WEIGHTS.away, null, misreadLine, lines[at])
+        // These take long, so there are few.
+        if (at === 0 && written !== 1252) yield row('garbled document', 'repair', WEIGHTS.away, null, misread(encode(text, written), 1252), text)
+        const before = `${chinese.slice(at, at + 30).join('\n')}\n`
+        if (at === 0) yield row('second page', 'decode', WEIGHTS.away, HOSTS[0], Buffer.concat([encode(before, 936), encode(text, written)]), before + text)
+        if (at === 0) yield row('one garbled line', 'repair', WEIGHTS.away, null, before + misread(Buffer.from(lines[at]), 1252), before + lines[at])
         const reader = [Number(page), 1252, 10000, 437][at / 12 % 4]
         const garbled = misread(Buffer.from(lines[at]), reader)
+        const word = /\p{L}*[^\P{L}\p{ASCII}]\p{L}*/u.exec(lines[at])?.[0] ?? ''
+        if (word.length > 2 && reader !== Number(page)) yield row('garbled UTF-8 word', 'repair', WEIGHTS.away, null, misread(Buffer.from(word), reader), word)
         if (!garbled.includes('\uFFFD')) yield row('garbled UTF-8', 'repair', WEIGHTS.home, null, garbled, lines[at])
       }
     }
   }
-  for (const [at, line] of sound.flatMap((group) => spread(linesOf(group), 800)).entries()) {
+  const czech = messages('cs').map((line) => line.replaceAll(/(?<=\b[aikosuvz]) /gu, '\u00A0'))
+  for (const [at, line] of [...sound, czech].flatMap((group) => spread(linesOf(group), 800)).entries()) {
     yield row('sound line', 'repair', WEIGHTS.sound, HOSTS[at % HOSTS.length], line, line)
     if (at % 3 === 0) yield row('sound UTF-8', 'decode', WEIGHTS.sound, HOSTS[at % HOSTS.length], line, line)
   }
-  yield* inventedRows(linesOf(messages('zh')))
+  yield* inventedRows(chinese)
   for (const [at, file] of files.entries()) {
     const text = linesOf([file]).slice(0, 40).join('\n')
     yield row('sound file', 'repair', WEIGHTS.sound, HOSTS[at % HOSTS.length], text, text)
     yield row('real file in UTF-8', 'decode', WEIGHTS.sound, HOSTS[at % HOSTS.length], text, text)
-    const host = /\p{sc=Han}/u.test(text) ? HOSTS[0] : HOSTS[2]
-    if (host && fits(text, host.ansi)) {
-      for (const task of ['decode', 'identify']) yield row(`real file, ${task}`, task, WEIGHTS.sound, host, encode(text, host.ansi), text)
+    const host = /\p{sc=Han}/u.test(text) ? HOSTS[0] : HOSTS[2 + 2 * (at % 2)]
+    const first = file.search(/\P{ASCII}/u)
+    const start = file.slice(Math.max(0, first - 400), first + 1000).replaceAll(/\r?\n/gu, '\r\n')
+    if (host && fits(start, host.ansi)) {
+      for (const task of ['decode', 'identify']) yield row(`real file, ${task}`, task, WEIGHTS.sound, host, encode(start, host.ansi), start)
     }
   }
 }

@@ -64,6 +64,7 @@ const broadOf = Array.from({ length: CLASSES }, (_, at) => (at < CONTEXTS ? at :
  */
 const typeset = (language) => (line, index) => {
   if (language === 'de' && index % 2 === 0) return line.replaceAll(/["„]([^"“]+)["“]/gu, '»$1«')
+  if (language === 'cs' && index % 2 === 0) return line.replaceAll(/(?<=\b[aikosuvz]) /gu, '\u00A0')
   return language === 'fr' ? line.replaceAll(/ (?=[:;!?»])|(?<=«) /gu, '\u00A0') : line
 }
 
@@ -72,8 +73,8 @@ function corpora() {
   /** @type {(share: number, languages: string) => [number, string[]][]} */
   const spread = (share, languages) =>
     languages.split(' ').map((language, _, all) => [share / all.length, [...messages(language).map(typeset(language)), ...everyday(language).filter((_, at) => at % 4 === 0)]])
-  const { formula, sign, table, tree } = invent(1)
-  const invented = Array.from({ length: 2000 }, () => [formula, sign, sign, sign, sign, sign, table, tree].map((make) => make())).flat()
+  const { formula, sign, quoted, table, tree } = invent(1)
+  const invented = Array.from({ length: 2000 }, () => [formula, quoted, sign, sign, sign, sign, sign, sign, table, tree].map((make) => make())).flat()
   return [
     [0.5, invented],
     ...spread(4, 'de fr es pt it'),

@@ -9,11 +9,11 @@ install()
 // This imports what was just installed.
 const { caseRows, testedRows } = await import('./cases.js')
 
-const files = ['hanlp', 'vnpy', 'weblate', 'sphinx', 'wagtail', 'mimesis'].flatMap(sourceFiles)
+const files = ['hanlp', 'vnpy', 'weblate', 'sphinx', 'wagtail', 'mimesis', 'django', 'networkx', 'sympy', 'textual'].flatMap(sourceFiles)
 // Weblate's Belarusian in Latin letters is half Cyrillic.
 const languages = (/** @type {string} */ name) => languagesOf(name).filter((language) => language !== 'be_Latn')
 const translated = ['weblate', 'pycountry'].flatMap((name) => languages(name).map((language) => translations(name, language)))
-const rows = caseRows({ messages: (language) => translations('weblate', language), sound: [...translated, ...files.map((file) => [file])], files })
+const rows = caseRows({ messages: (language) => translations('weblate', language), sound: [...translated, ...files.map((file) => file.split('\n').slice(0, 300))], files })
 
 const cases = fileURLToPath(new URL('.cache/cases.tsv', import.meta.url))
 writeFileSync(cases, [...testedRows(), ...rows].join('\n'))

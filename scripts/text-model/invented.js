@@ -9,6 +9,7 @@ const UNITS = ['µs', 'µm', 'µF', 'Å', 'Å²', 'Å³', 'm²', 'cm³', '°C', 
 const SIGNED = [
   'see § N', '§N W', '§ N W', 'Copyright © N Example', '© Example W', '(©) N', 'Example® W', 'Example™ N', 'N ± N', '±N', '£N', '€N', '¥N', 'N × N', 'N×N',
   'W – W', 'W–W', 'N–N', 'W — W', 'W—W', '• W', 'W · W', '¶ N', 'nº N', 'it’s W', 'don’t W', 'the user’s W', '“W”', '‘W’', '«W»', 'W…', 'W … W', 'in µs', 'µs', 'O(n²)', 'W\u00A0W', 'W\u00A0: W',
+  '`W(…)`', '{ … }', '<…>', '(W, …)', '`W`’s W', '`W`—W', '`±N`', 'us/µs', 'Nª W', 'Nº', 'W v\u00A0W', 'W k\u00A0W',
 ]
 const TABLES = ['┌─┬┐│└┴┘', '┏━┳┓┃┗┻┛', '╔═╦╗║╚╩╝', '╭─┬╮│╰┴╯']
 
@@ -27,6 +28,7 @@ export function invent(seed) {
   const term = () => pick([...'abnpqxy012']) + pick(OPERATORS) + pick([...'abnpqxy012'])
   const formula = () => pick([term(), `${term()} ${pick(OPERATORS)} ${term()}`])
   const sign = () => pick(['', '// ', 'size: ']) + pick([number() + pick(['', ' ']) + pick(UNITS), pick(SIGNED).replaceAll('N', number).replaceAll('W', word), pick(SIGNED).replaceAll('N', number).replaceAll('W', word)])
+  const quoted = () => pick(["'%'", '"%"', '`%`', '„%“', '“%”', '(%)']).replace('%', pick([...'€£¥¢§©®°±µ·«»×÷–—…‘’¡¿¬½']))
   const counted = () => pick(['', '// ']) + number() + pick(characters).word
   const table = () => {
     const [left, rule, down, right, bar] = pick(TABLES)
@@ -34,5 +36,5 @@ export function invent(seed) {
     return pick([left + rule.repeat(width) + down + rule.repeat(width) + right, ['', word(), number(), word(), ''].join(pad + bar + pad).trim()])
   }
   const tree = () => Array.from({ length: 3 }, () => pick(['', '│   ', '    ']) + pick(['├', '└']) + '───' + word()).join('\r\n')
-  return { letters, formula, sign, counted, table, tree }
+  return { letters, formula, sign, quoted, counted, table, tree }
 }

@@ -83,9 +83,9 @@ fn fit(cases: &[Case]) {
     // The prices are in three groups: the model's, detection's and repair's.
     let (model, rest) = Price::ALL.split_at(Price::ForeignPage as usize);
     let (detection, repair) = rest.split_at(Price::Odd as usize - model.len());
-    for round in 0..5 {
+    for round in 0..3 {
         // Nearly all cases are right at any sensible prices. Those that a jolt upsets stand for all.
-        for reach in [0, 3, 3].into_iter().take(if round < 3 { 3 } else { 1 }) {
+        for reach in [0, 3].into_iter().take(if round == 0 { 2 } else { 1 }) {
             let jolt =
                 |&price: &Price| (price, random.i64(-reach..=reach) * (6 + price.cost() / 8) / 14);
             let jolts: Vec<_> = Price::ALL.iter().map(jolt).collect();
@@ -108,7 +108,7 @@ fn fit(cases: &[Case]) {
                 (case.answer() == case.expected, u64::MAX - case.weight)
             });
             let mut least = loss(&close, u64::MAX);
-            for _ in 0..5 * prices.len() {
+            for _ in 0..3 * prices.len() {
                 let mut moves: Vec<_> = random
                     .choose_multiple(prices.iter().copied(), 2)
                     .into_iter()

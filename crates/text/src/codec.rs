@@ -81,6 +81,7 @@ fn checked(point: u32) -> Read {
     char::from_u32(point).map_or(Read::Malformed, Read::Char)
 }
 
+#[inline]
 pub(super) fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }

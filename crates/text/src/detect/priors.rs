@@ -60,6 +60,11 @@ pub const PARTNERS: &[(Encoding, Encoding)] = &[
     (Encoding::CP1256, Encoding::CP720),
 ];
 
+/// Whether `page` is one that only consoles use.
+pub fn is_oem(page: Encoding) -> bool {
+    PARTNERS.iter().any(|&(_, it)| it == page)
+}
+
 /// The legacy pages of a host, OEM first.
 #[derive(Clone, Copy, Default)]
 pub struct Host([Option<Encoding>; 2]);
@@ -109,7 +114,7 @@ pub struct Priors {
     pages: Vec<(Encoding, Cost)>,
     /// The pages that would be no surprise.
     expected: Encodings,
-    is_file: bool,
+    pub is_file: bool,
 }
 
 impl Priors {
@@ -135,7 +140,7 @@ impl Priors {
         let mut priors = Self { is_file: true, ..Self::new(file.code_pages) };
         let Host([oem, ansi]) = Host::new(file.code_pages);
         for (page, price) in &mut priors.pages {
-            let is_oem = oem == Some(*page) || PARTNERS.iter().any(|&(_, it)| it == *page);
+            let is_oem = oem == Some(*page) || is_oem(*page);
             let is_ansi = ansi == Some(*page) || PARTNERS.iter().any(|&(it, _)| it == *page);
             if is_oem != is_ansi && is_oem != file.prefer_oem {
                 *price += Price::OtherHostPage.cost();

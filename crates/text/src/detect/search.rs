@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::priors::{Encodings, Priors};
+use super::priors::{Encodings, Priors, is_oem};
 use super::rank::{BEAM, Reading};
 use super::skim::Skimmer;
 use super::word::{Doubts, Word, is_separator};
@@ -70,6 +70,8 @@ pub struct Searcher {
     /// How many words were read, and how many in a row with the same encoding in the lead.
     words: u32,
     streak: u32,
+    /// How often the lead has changed.
+    changes: u32,
     fruitless: u32,
     /// The other encodings in which all of the latest part reads nearly as well, with how far they trail.
     pub rivals: Vec<(Encoding, Cost)>,
@@ -90,7 +92,16 @@ impl Searcher {
         history.current = history.page.or(history.current);
         let words = if history.page.is_some() { 256 } else { 0 };
         let skimmer = Skimmer::default();
-        Self { priors, history, skimmer, words, streak: 0, fruitless: 0, rivals: Vec::new() }
+        Self {
+            priors,
+            history,
+            skimmer,
+            words,
+            streak: 0,
+            changes: 0,
+            fruitless: 0,
+            rivals: Vec::new(),
+        }
     }
 
     /// Takes note that the stream starts with UTF-8's byte order mark.
@@ -148,9 +159,9 @@ impl Searcher {
             .extend(paths[1..].iter().filter(is_whole).filter(|it| !it.reading.is_lossy).map(lag));
     }
 
-    /// How far a path may trail. A long stream has shown its encodings, and must be read quickly.
+    /// How far a path may trail. A long stream that keeps changing its encoding must still be read quickly.
     fn beam(&self) -> Cost {
-        if self.words < 1024 { BEAM } else { BEAM / 2 }
+        if self.changes < 256 { BEAM } else { BEAM / 2 }
     }
 
     /// What it costs to go from `history` into `to` at the start of a line. `rarity` is its prior.
@@ -223,9 +234,10 @@ impl Search<'_> {
             let leader = self.paths[0].reading.encoding;
             self.read(&word);
             at = word.end;
-            let Searcher { words, streak, skimmer, .. } = self.searcher;
+            let Searcher { words, streak, changes, skimmer, .. } = self.searcher;
             let best = self.paths[0].reading.encoding;
             *words = words.saturating_add(1);
+            *changes = changes.saturating_add((best != leader).into());
             *streak = if best == leader { streak.saturating_add(1) } else { 0 };
             if self.bytes.len() - at < NEAR_END {
                 continue;
@@ -353,6 +365,9 @@ impl Search<'_> {
             .get(word.start + 1)
             .is_none_or(|it| it.is_ascii() && !it.is_ascii_alphabetic())
             && !word.before.last().is_some_and(u8::is_ascii_alphabetic);
+        let feeds = || memchr::memchr_iter(b'\n', &self.bytes[..word.start]);
+        let is_source =
+            leader.current.is_none() && !searcher.priors.is_file && feeds().nth(2).is_some();
         let sources = paths.iter().filter(|it| it.reading.at == word.start);
         let place = |source: &Path| if source.history.current.is_some() { word.place } else { 0 };
 
@@ -390,13 +405,18 @@ impl Search<'_> {
                 );
             }
         }
-        for &(page, rarity) in searcher.priors.pages() {
+        // Valid UTF-8 throughout gives way only in whole lines.
+        for &(page, rarity) in
+            searcher.priors.pages().iter().filter(|_| word.starts_line || !self.all_is_utf8)
+        {
             let is_expected = leader.used.has(page) || searcher.priors.expects(page, leader.page);
             // Other pages are hardly ever valid UTF-8.
             let may_fit = !word.is_utf8 || page.is_double_byte() || page == Encoding::CP866;
             if !(is_expected || tries_all && may_fit) {
                 continue;
             }
+            let rarity =
+                rarity + if is_source && is_oem(page) { Price::ConsolePage.cost() } else { 0 };
             let others = sources.clone().filter(|it| it.reading.encoding != page).take(4);
             let priced =
                 others.map(|it| (it, searcher.price(it.history, page, rarity) + place(it)));

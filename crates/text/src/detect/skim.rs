@@ -9,6 +9,8 @@ use crate::codec::is_continuation;
 use crate::model::is_common;
 use crate::page::Page;
 
+const STRIDE: usize = BLOCK - 5;
+
 /// A set of byte pairs whose first is beyond ASCII.
 #[derive(Clone, Debug)]
 struct Pairs(Box<[u64; 512]>);
@@ -110,7 +112,7 @@ fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
     let (mut at, mut carry) = (0, 0);
     while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 8 }>() {
         let high = high_bytes(block);
-        let mut starts = high & !(high << 1 | carry);
+        let mut starts = high & !(high << 1 | carry) & ((1 << STRIDE) - 1);
         while starts != 0 {
             let start = starts.trailing_zeros() as usize % BLOCK;
             let four = [block[start], block[start + 1], block[start + 2], block[start + 3]];
@@ -121,19 +123,18 @@ fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
             }
             starts &= starts - 1;
         }
-        // Two Chinese characters in UTF-8 may also come in the middle of a word.
-        let is_han = |at: usize| {
-            (block[at].wrapping_sub(0xe3) < 7)
-                & is_continuation(block[at + 1])
-                & is_continuation(block[at + 2])
-        };
-        if high != 0 && (0..BLOCK).fold(false, |any, at| any | is_han(at) & is_han(at + 3)) {
-            let start = at + (0..BLOCK).position(|at| is_han(at) & is_han(at + 3)).unwrap_or(0);
-            if is_utf8_word(&bytes[start..]) {
-                return start;
+        // Two Chinese characters in UTF-8 may also come in the middle of a word. They nearly always
+        // have a byte that common Chinese and Korean ones lack in their pages.
+        if block[..BLOCK].iter().fold(false, |any, &byte| any | (byte.cast_signed() <= -0x60)) {
+            let [leads, tails] = utf8_masks(block);
+            let whole = leads & tails >> 1 & tails >> 2;
+            let pairs = whole & whole >> 3;
+            if pairs != 0 && is_utf8_word(&bytes[at + pairs.trailing_zeros() as usize..]) {
+                return at + pairs.trailing_zeros() as usize;
             }
         }
-        (at, carry) = (at + BLOCK, high >> 63);
+        // Blocks overlap, so that no such pair is missed between two.
+        (at, carry) = (at + STRIDE, high >> (STRIDE - 1) & 1);
     }
     at
 }
@@ -143,4 +144,16 @@ fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
 fn is_utf8_word(bytes: &[u8]) -> bool {
     let length = bytes.iter().take(12).take_while(|byte| !byte.is_ascii()).count();
     std::str::from_utf8(&bytes[..length]).err().is_none_or(|error| error.valid_up_to() >= 9)
+}
+
+/// A bit for each byte of a block that could start a Chinese character in UTF-8, and for each that
+/// could continue one.
+#[inline]
+fn utf8_masks(block: &[u8; BLOCK + 8]) -> [u64; 2] {
+    let (mut leads, mut tails) = ([0; BLOCK], [0; BLOCK]);
+    for ((lead, tail), &byte) in leads.iter_mut().zip(&mut tails).zip(block) {
+        (*lead, *tail) =
+            (u8::from(byte.wrapping_sub(0xe3) < 7) << 7, u8::from(is_continuation(byte)) << 7);
+    }
+    [high_bytes(&leads), high_bytes(&tails)]
 }

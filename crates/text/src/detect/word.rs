@@ -63,6 +63,10 @@ impl<'a> Word<'a> {
     pub fn doubts(&self, bytes: &[u8], all_is_utf8: bool) -> Doubts {
         let high = || bytes[self.start..self.end].iter().filter(|byte| !byte.is_ascii());
         let is_letter = high().nth(2).is_none();
+        let is_spelled = || {
+            let word = &bytes[self.start..self.end];
+            word.iter().chain(self.before.last()).any(u8::is_ascii_alphabetic)
+        };
         let (page, first_utf8) = match (self.is_utf8, all_is_utf8) {
             (false, _) => (0, Price::FirstMalformed.cost()),
             (true, false) if is_letter => (0, Price::FirstLetter.cost()),
@@ -70,6 +74,9 @@ impl<'a> Word<'a> {
             // Latin-1 in UTF-8 is mostly valid GBK too, and must stay even if it is itself mojibake.
             _ if high().all(|&byte| byte < 0xc4) => (Cost::MAX / 4, 0),
             _ if is_letter => (Price::ValidLetter.cost(), 0),
+            _ if is_spelled() => (Price::ValidLetter.cost() * 2, 0),
+            // Only rare characters of a page make the longer ones of UTF-8.
+            _ if high().any(|&byte| byte >= 0xe0) => (Price::ValidLetter.cost() * 3, 0),
             _ => (Price::ValidText.cost(), 0),
         };
         Doubts { page, first_utf8 }

@@ -212,6 +212,9 @@ impl Scorer {
             return follows + correction + self.letter(previous.number(), entry);
         }
         let link = follows + if class == Class::LOST { 0 } else { self.end_word() };
+        let is_alone = self.is_word_accented && self.previous > 'z' && self.spelling >> 16 == 0;
+        let is_spaced = self.class_before.is_space() && (class.is_space() || c == '\u{a0}');
+        let link = link + if is_alone && !is_spaced { Price::LoneAccent.cost() } else { 0 };
         match class {
             _ if class.is_cjk() => link + self.cjk(c, entry),
             _ if class.is_letter() && c.is_ascii() => link + Price::FirstAsciiLetter.cost(),

@@ -48,6 +48,10 @@ impl Class {
     const EMOJI: Self = Self(23);
     const COUNT: usize = 87;
 
+    pub fn is_space(self) -> bool {
+        self.0 <= 1
+    }
+
     /// Of any alphabet.
     pub fn is_letter(self) -> bool {
         matches!(self.0, 7..=12)

@@ -76,6 +76,14 @@ pub fn judge<'a>(
     Plausibility { price, is_total: are_all_plausible }
 }
 
+/// Whether a short line has each of several letters in both cases, and nothing else beyond ASCII.
+pub fn is_alphabet_sample(line: &str) -> bool {
+    let mut letters = line.chars().filter(|&c| !c.is_ascii() && c != 'ß');
+    let has_twin =
+        |c: char| c.to_uppercase().chain(c.to_lowercase()).any(|it| it != c && line.contains(it));
+    line.len() < 256 && letters.clone().nth(3).is_some() && letters.all(has_twin)
+}
+
 /// How a piece could be sound in some language, whichever that is.
 fn plausibility(garbled: &[Cell], piece: &Piece) -> Option<Price> {
     let at = |index: usize| garbled.get(index).map_or(' ', |cell| cell.char);
@@ -114,7 +122,7 @@ fn plausibility(garbled: &[Cell], piece: &Piece) -> Option<Price> {
     let is_joiner =
         |c: char| matches!(c, '\u{a0}' | '\u{ad}' | '’' | '‘' | '´' | '·' | '–' | '—' | '…' | '•');
     if letters == end - start {
-        Some(Price::PlausibleLetters)
+        Some(if is_han(at(start)) { Price::PlausibleHan } else { Price::PlausibleLetters })
     } else if letters > 0 {
         // These two start most garbled pieces, and end sound words only in text of capitals.
         let is_marker = matches!(at(start), 'Â' | 'Ã' | 'â')

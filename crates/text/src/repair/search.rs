@@ -6,7 +6,7 @@ use super::cells::{self, Score};
 use super::draft::{Buffers, Draft};
 use super::shortlist::Window;
 use super::steps::{Steps, Tier};
-use super::{Step, accents, gaps, signs};
+use super::{Step, accents, gaps, plausible, signs};
 use crate::Encoding;
 use crate::model::{Cost, bits};
 use crate::prices::Price;
@@ -77,6 +77,9 @@ impl Search {
     }
 
     pub fn mend(&mut self, line: &str) -> Finding {
+        if plausible::is_alphabet_sample(line) {
+            return Finding::default();
+        }
         let root = Draft::root(line);
         let mut finding = self.search(line, &root);
         let found = finding.fix.as_ref().map_or(&[][..], |fix| &fix.tried);

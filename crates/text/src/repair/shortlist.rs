@@ -17,11 +17,11 @@ const WINDOW: usize = 12;
 const FINALISTS: usize = 3;
 /// A step that trails the best by this much is dropped.
 const BEAM: Cost = bits(12);
-/// A reading in a legacy page is given up when it is this odd.
-const HOPELESS: Cost = bits(20);
 
 pub struct Window<'a> {
     cells: &'a [Cell],
+    /// It and some of the line after it.
+    onwards: &'a [Cell],
     /// Its first and last odd character. The reader must have had one of them.
     probes: [char; 2],
     /// It reaches the end of the line, so it cuts no character in two.
@@ -67,6 +67,7 @@ impl<'a> Window<'a> {
         let first = probes.next().unwrap_or(' ');
         Self {
             cells: &cells[start - context..end.min(cells.len())],
+            onwards: &cells[start..cells.len().min(end + 8 * WINDOW)],
             probes: [first, probes.last().unwrap_or(first)],
             is_whole: end >= cells.len(),
             hope: score.oddness
@@ -105,7 +106,13 @@ impl<'a> Window<'a> {
             } else {
                 2
             };
+            // Pages agree in part, and the one that misread the line has all of its characters.
+            let fits = from.is_unicode()
+                || self.onwards.iter().all(|it| {
+                    it.char.is_ascii() || it.is_lost() || Inverse::of(from).code(it.char).is_some()
+                });
             for (to, price) in affordable {
+                let price = price + if fits { 0 } else { bits(4) };
                 let mut scorer = Scorer::new(to);
                 let go_on = |cells: &[Cell], strays: usize| {
                     if strays > most_strays {
@@ -115,7 +122,7 @@ impl<'a> Window<'a> {
                         scorer.push(cell.char);
                     }
                     scorer.cost() + price <= limit
-                        && (to == Encoding::UTF_8 || scorer.excess() <= HOPELESS)
+                        && (to == Encoding::UTF_8 || scorer.excess() <= Price::Hopeless.cost())
                 };
                 if !unread.undo(self.cells, to, undone, go_on) {
                     continue;
@@ -136,6 +143,7 @@ impl<'a> Window<'a> {
                     to.is_double_byte() && scorer.excess() <= -bits(16)
                 };
                 if is_clear
+                    && fits
                     && undone.pieces.len() >= 3
                     && undone.strays <= usize::from(!self.is_whole)
                     && unread.foreign == 0
@@ -143,7 +151,7 @@ impl<'a> Window<'a> {
                     return ControlFlow::Break(());
                 }
             }
-            if matches!(tier, Tier::Utf8 | Tier::Any) {
+            if fits && matches!(tier, Tier::Utf8 | Tier::Any) {
                 tried.push(unread.bytes.clone());
             }
             ControlFlow::Continue(())

@@ -184,7 +184,7 @@ impl Steps {
         }
         let Step { from, to } = step;
         let (reader, _, usual) = RARITIES[from.index()];
-        let writer = if to == Encoding::UTF_8 {
+        let writer = if to == Encoding::UTF_8 || to == from {
             0
         } else if PARTNERS.contains(&(from, to)) || PARTNERS.contains(&(to, from)) {
             Price::PartnerMisreading.cost()
@@ -196,7 +196,9 @@ impl Steps {
         let here = |price: Cost, encoding: Encoding| match self.host.is_known() {
             _ if self.named.contains(&encoding) => 0,
             _ if self.host.has(encoding) => price.min(bits(2)),
-            _ if encoding.is_unicode() || encoding == Encoding::CP1252 => price,
+            _ if encoding.is_unicode() || matches!(encoding, Encoding::CP1252 | Encoding::GBK) => {
+                price
+            }
             true => price + Price::ForeignMisreading.cost(),
             false => price + Price::UnknownHost.cost(),
         };
