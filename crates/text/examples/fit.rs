@@ -78,7 +78,9 @@ fn fit(cases: &[Case]) {
     let mut random = fastrand::Rng::with_seed(1);
     let mut is_close: Vec<_> = cases.iter().map(|case| case.kind == "tested").collect();
     let raise = |moves: &[(Price, i64)], sign: i64| {
-        moves.iter().for_each(|(price, bits)| price.raise(sign * bits))
+        for (price, bits) in moves {
+            price.raise(sign * bits);
+        }
     };
     // The prices are in three groups: the model's, detection's and repair's.
     let (model, rest) = Price::ALL.split_at(Price::ForeignPage as usize);

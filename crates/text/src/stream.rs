@@ -72,6 +72,7 @@ struct Stretch {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each holds or not whatever the others do")]
 pub struct StreamDecoder {
     detector: Detector,
     code_pages: Option<CodePages>,
@@ -212,8 +213,8 @@ impl StreamDecoder {
                 || encoding.is_unicode()
                     && encoding != Encoding::UTF_8
                     && text.contains('\u{fffd}');
-        let is_watched =
-            self.watched < WATCHED || self.offset / BATCH as u64 % 64 == 0 && run.bytes.start == 0;
+        let is_watched = self.watched < WATCHED
+            || (self.offset / BATCH as u64).is_multiple_of(64) && run.bytes.start == 0;
         if is_watched {
             self.watched += text.len().max(256) as u64;
             summary.garbling = garbling(text, self.code_pages);

@@ -82,7 +82,10 @@ fn cluster_end(bytes: &[u8], first: usize, priors: &Priors) -> usize {
 fn has_message(bytes: &[u8], priors: &Priors) -> bool {
     let is_clear = |feed: usize| {
         let line = &bytes[feed.saturating_sub(EDGE)..=feed];
-        line.len() > 8 && best_start(line, 16, priors).1 >= bits(28)
+        // Its end alone rules out nearly all noise, and quickly.
+        line.len() > 8
+            && best_start(&line[line.len() - 9..], 3, priors).1 > 0
+            && best_start(line, 16, priors).1 >= bits(28)
     };
     memchr::memchr_iter(b'\n', bytes).take(8).any(is_clear)
 }

@@ -146,7 +146,7 @@ pub fn is_shifted(run: &[u8], encoding: Encoding) -> bool {
     };
     // Something came between the halves of a line feed after ASCII.
     let is_split_feed = |feed: usize| match run[feed.saturating_sub(2)..] {
-        [b' '..=b'~', 0, b'\n', high @ b' '..=b'~', ..] if feed % 2 == 0 => {
+        [b' '..=b'~', 0, b'\n', high @ b' '..=b'~', ..] if feed.is_multiple_of(2) => {
             let c = char::from_u32(u32::from(high) << 8 | 0x0a).unwrap_or_default();
             high == b' '
                 || ![Encoding::GBK, Encoding::CP950, Encoding::CP932]

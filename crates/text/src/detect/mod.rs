@@ -143,15 +143,14 @@ impl Detector {
             0
         };
         let mut plan = Plan { runs: Vec::new(), used: start..bytes.len(), bom: false };
-        match self.sole {
-            Some(encoding) => plan.runs.push(Run::text(start..bytes.len(), encoding)),
-            None => {
-                if is_marked(&Encoding::UTF_8) {
-                    plan.runs.push(Run::text(0..3, Encoding::UTF_8));
-                    self.searcher.note_mark();
-                }
-                self.detect(excerpt, &mut plan);
+        if let Some(encoding) = self.sole {
+            plan.runs.push(Run::text(start..bytes.len(), encoding));
+        } else {
+            if is_marked(&Encoding::UTF_8) {
+                plan.runs.push(Run::text(0..3, Encoding::UTF_8));
+                self.searcher.note_mark();
             }
+            self.detect(excerpt, &mut plan);
         }
 
         // The mark of a UTF-16 file that is printed midway goes too.

@@ -20,7 +20,8 @@ const HEAD: usize = 12;
 const WHOLE: usize = 240;
 /// After this many words with one encoding in the lead, what is familiar in it is skimmed.
 const SETTLED: u32 = 8;
-/// How many words in a row may be tried in every page to no avail. Garbage would be at each.
+/// After this many changes of encoding, or words that no page made sound, unexpected pages are
+/// tried only now and then.
 const PATIENCE: u32 = 256;
 
 /// What a stream has been in so far.
@@ -161,7 +162,7 @@ impl Searcher {
 
     /// How far a path may trail. A long stream that keeps changing its encoding must still be read quickly.
     fn beam(&self) -> Cost {
-        if self.changes < 256 { BEAM } else { BEAM / 2 }
+        if self.changes < PATIENCE { BEAM } else { BEAM / 2 }
     }
 
     /// What it costs to go from `history` into `to` at the start of a line. `rarity` is its prior.
@@ -357,7 +358,8 @@ impl Search<'_> {
         let Self { searcher, paths, next, changes, .. } = self;
         let (leader, beam) = (paths[0].history, searcher.beam());
         let needs_page = leader.page.is_none() && !self.all_is_utf8;
-        let is_patient = searcher.fruitless < PATIENCE || searcher.words % 32 == 0;
+        let is_patient =
+            searcher.fruitless.max(searcher.changes) < PATIENCE || searcher.words % 31 == 0;
         let may_start = word.starts_line || leader.current == Some(Encoding::UTF_8);
         let tries_all = (needs_page || !is_sound) && may_start && is_patient;
         let is_lone = self

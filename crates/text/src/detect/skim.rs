@@ -48,6 +48,8 @@ impl Pairs {
 #[derive(Clone, Debug, Default)]
 pub struct Skimmer {
     familiar: Vec<(Encoding, Pairs)>,
+    /// The starts of words that are valid UTF-8, and were found to be in a page all the same.
+    overruled: Vec<[u8; 4]>,
 }
 
 impl Skimmer {
@@ -60,8 +62,12 @@ impl Skimmer {
     }
 
     pub fn learn(&mut self, encoding: Encoding, word: &[u8]) {
-        let (familiar, mut at) = (self.familiar(encoding), 0);
         let is_single = encoding.is_page() && !encoding.is_double_byte();
+        let start =
+            word.first_chunk().filter(|it| is_single && it[0] >= 0xe0 && is_utf8_word(word));
+        self.overruled
+            .extend(start.filter(|it| self.overruled.len() < 64 && !self.overruled.contains(it)));
+        let (familiar, mut at) = (self.familiar(encoding), 0);
         while let Some(&pair) =
             word.get(at..).and_then(<[u8]>::first_chunk::<2>).filter(|_| at < BLOCK)
         {
@@ -74,11 +80,12 @@ impl Skimmer {
 
     /// Where the first doubtful word of `bytes` is. In UTF-8, they must be valid.
     pub fn skim(&mut self, encoding: Encoding, has_utf8: bool, bytes: &[u8]) -> usize {
+        let overruled = self.overruled.clone();
         let familiar = self.familiar(encoding);
         if encoding == Encoding::UTF_8 {
             skim_utf8(familiar, bytes)
         } else {
-            skim_page(familiar, has_utf8, bytes)
+            skim_page(familiar, &overruled, has_utf8, bytes)
         }
     }
 }
@@ -98,7 +105,7 @@ fn skim_utf8(familiar: &Pairs, bytes: &[u8]) -> usize {
 }
 
 #[expect(clippy::needless_bitwise_bool, reason = "branches here would be mispredicted")]
-fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
+fn skim_page(familiar: &Pairs, overruled: &[[u8; 4]], has_utf8: bool, bytes: &[u8]) -> usize {
     // Until the stream has had UTF-8, a common character is not doubted for a rare letter of it.
     let last_lead = if has_utf8 { 0xdf } else { 0xc3 };
     let is_like_utf8 = |[a, b, c, d]: [u8; 4]| {
@@ -109,6 +116,9 @@ fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
     let is_new = |[a, b, c, d]: [u8; 4]| {
         !familiar.has([a, b]) | !(b.is_ascii() | c.is_ascii() | familiar.has([c, d]))
     };
+    let is_utf8 = |at: usize| {
+        is_utf8_word(&bytes[at..]) && !overruled.iter().any(|it| bytes[at..].starts_with(it))
+    };
     let (mut at, mut carry) = (0, 0);
     while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 8 }>() {
         let high = high_bytes(block);
@@ -116,9 +126,7 @@ fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
         while starts != 0 {
             let start = starts.trailing_zeros() as usize % BLOCK;
             let four = [block[start], block[start + 1], block[start + 2], block[start + 3]];
-            if (is_new(four) | is_like_utf8(four))
-                && (is_new(four) || is_utf8_word(&bytes[at + start..]))
-            {
+            if (is_new(four) | is_like_utf8(four)) && (is_new(four) || is_utf8(at + start)) {
                 return at + start;
             }
             starts &= starts - 1;
@@ -129,7 +137,7 @@ fn skim_page(familiar: &Pairs, has_utf8: bool, bytes: &[u8]) -> usize {
             let [leads, tails] = utf8_masks(block);
             let whole = leads & tails >> 1 & tails >> 2;
             let pairs = whole & whole >> 3;
-            if pairs != 0 && is_utf8_word(&bytes[at + pairs.trailing_zeros() as usize..]) {
+            if pairs != 0 && is_utf8(at + pairs.trailing_zeros() as usize) {
                 return at + pairs.trailing_zeros() as usize;
             }
         }

@@ -247,6 +247,7 @@ impl<'a> Finder<'a> {
 
 /// How much of a line of UTF-16 is not binary data: none if it has several lone surrogates, and
 /// otherwise all before any padding.
+#[expect(clippy::needless_bitwise_bool, reason = "without branches, the scan vectorises")]
 fn text_length(line: &[u8], encoding: Encoding) -> usize {
     let high = usize::from(encoding == Encoding::UTF_16LE);
     let units = line.as_chunks::<2>().0;

@@ -29,7 +29,7 @@ impl<'a> Word<'a> {
     /// The first word at or after `from`. `is_first` if no word comes before it.
     #[inline]
     pub fn next(bytes: &'a [u8], from: usize, is_first: bool, ends_cut: bool) -> Option<Self> {
-        /// Chinese has no spaces. Only this much is searched for a change within the word.
+        /// Chinese has no spaces, so a longer word is cut.
         const LONG: usize = 1024;
         let start = from + encoding_rs::Encoding::ascii_valid_up_to(&bytes[from..]);
         let rest = bytes.get(start..).filter(|rest| !rest.is_empty())?;
@@ -38,13 +38,23 @@ impl<'a> Word<'a> {
             ascii = if byte.is_ascii() { ascii + 1 } else { 0 };
             is_separator(byte) || ascii == CONTEXT
         };
-        let mut word = &rest[..rest.iter().position(is_last).map_or(rest.len(), |at| at + 1)];
-        let is_open = ends_cut && word.len() == rest.len();
-        let error = std::str::from_utf8(word).err();
-        let mut is_utf8 = error.is_none_or(|it| is_open && it.error_len().is_none());
-        if let Some((length, is_valid)) = seam(&word[..word.len().min(LONG)]).filter(|_| !is_utf8) {
-            (word, is_utf8) = (&word[..length], is_valid);
-        }
+        let near = &rest[..rest.len().min(LONG)];
+        let mut word = &near[..near.iter().position(is_last).map_or(near.len(), |at| at + 1)];
+        let is_utf8 = match std::str::from_utf8(word) {
+            Ok(_) => true,
+            Err(error) if error.error_len().is_none() && word.len() == LONG => {
+                word = &word[..error.valid_up_to()];
+                true
+            }
+            Err(error) if error.error_len().is_none() && ends_cut && word.len() == rest.len() => {
+                true
+            }
+            Err(_) => {
+                let (length, is_valid) = seam(word).unwrap_or((word.len(), false));
+                word = &word[..length];
+                is_valid
+            }
+        };
 
         let gap = &bytes[from.saturating_sub(1)..start];
         let starts_line = is_first || memchr::memrchr3(b'\n', b'\r', 0, gap).is_some();
@@ -73,8 +83,8 @@ impl<'a> Word<'a> {
             (true, false) => (Price::ValidWord.cost(), 0),
             // Latin-1 in UTF-8 is mostly valid GBK too, and must stay even if it is itself mojibake.
             _ if high().all(|&byte| byte < 0xc4) => (Cost::MAX / 4, 0),
-            _ if is_letter => (Price::ValidLetter.cost(), 0),
             _ if is_spelled() => (Price::ValidLetter.cost() * 2, 0),
+            _ if is_letter => (Price::ValidLetter.cost(), 0),
             // Only rare characters of a page make the longer ones of UTF-8.
             _ if high().any(|&byte| byte >= 0xe0) => (Price::ValidLetter.cost() * 3, 0),
             _ => (Price::ValidText.cost(), 0),
