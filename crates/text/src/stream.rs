@@ -243,13 +243,15 @@ impl StreamDecoder {
     }
 }
 
-/// Where a full batch is best cut: after a line, or else before a control, which shows the next
-/// batch that binary data goes on.
+/// Where a full batch is best cut: after a line, or else between two controls that are near
+/// each other, which shows both batches that binary data goes on.
 fn batch_end(bytes: &[u8]) -> usize {
-    let control = bytes.iter().rev().take(256).position(|byte| matches!(byte, 1..=6));
+    let is_control = |at: &usize| matches!(bytes[*at], 1..=6 | 0x0e..=0x1a);
+    let mut controls = (0..bytes.len() - 8).rev().take(512).filter(is_control);
+    let control = controls.find(|&at| (at + 1..at + 8).any(|next| is_control(&next)));
     match (memchr::memrchr(b'\n', bytes).filter(|&feed| feed >= BATCH / 2), control) {
         (Some(feed), _) if bytes.get(feed + 1) == Some(&0) && bytes[feed - 1] == 0 => feed + 2,
-        (_, Some(back)) => bytes.len() - 1 - back,
+        (_, Some(control)) => control + 1,
         (Some(feed), None) => feed + 1 + usize::from(bytes.get(feed + 1) == Some(&0)),
         (None, None) => bytes.len(),
     }

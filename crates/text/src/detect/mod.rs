@@ -168,6 +168,9 @@ impl Detector {
             last.bytes.end -= cut::unfinished(&bytes[last.bytes.clone()], last.encoding);
             plan.used.end = last.bytes.end;
         }
+        if let Some(last) = bytes[..plan.used.end].last() {
+            self.searcher.is_within_word = !last.is_ascii();
+        }
         plan
     }
 

@@ -9,7 +9,7 @@ use super::priors::{Encodings, Priors, is_oem};
 use super::rank::{BEAM, Reading};
 use super::skim::Skimmer;
 use super::word::{Doubts, Word, is_separator};
-use super::{Run, push_run};
+use super::{Run, cut, push_run};
 use crate::Encoding;
 use crate::codec::Reader;
 use crate::model::{Cost, bits};
@@ -60,6 +60,7 @@ struct Change {
     at: usize,
     to: Encoding,
     previous: Option<usize>,
+    before: History,
 }
 
 /// What lasts from one part of a stream to the next.
@@ -74,6 +75,8 @@ pub struct Searcher {
     /// How often the lead has changed.
     changes: u32,
     fruitless: u32,
+    /// The previous piece of the stream ended within a word.
+    pub is_within_word: bool,
     /// The other encodings in which all of the latest part reads nearly as well, with how far they trail.
     pub rivals: Vec<(Encoding, Cost)>,
 }
@@ -101,6 +104,7 @@ impl Searcher {
             streak: 0,
             changes: 0,
             fruitless: 0,
+            is_within_word: false,
             rivals: Vec::new(),
         }
     }
@@ -151,7 +155,11 @@ impl Searcher {
             encoding = change.to;
         }
         add(start..part.end, encoding);
-        self.history = best.history;
+        // A change for the start of a character is made again when the rest has come.
+        let is_open =
+            |it: &&Change| ends_cut && cut::unfinished(&bytes[it.at..], it.to) == part.end - it.at;
+        self.history =
+            best.change.map(|it| &changes[it]).filter(is_open).map_or(best.history, |it| it.before);
         let is_whole =
             |it: &&Path| it.history.used == Encodings::default().with(it.reading.encoding);
         let lag = |it: &Path| (it.reading.encoding, it.reading.total() - best.reading.total());
@@ -231,7 +239,10 @@ impl Search<'_> {
         /// With no more than this to come, skimming would not pay for its tables.
         const NEAR_END: usize = 512;
         let (mut at, mut doubted) = (start, start);
-        while let Some(word) = Word::next(self.bytes, at, at == start, self.ends_cut) {
+        let starts_line =
+            start > 0 || !self.searcher.is_within_word || self.paths[0].history.current.is_none();
+        while let Some(word) = Word::next(self.bytes, at, at == start && starts_line, self.ends_cut)
+        {
             let leader = self.paths[0].reading.encoding;
             self.read(&word);
             at = word.end;
@@ -394,7 +405,12 @@ impl Search<'_> {
             let is_odd = reading.scorer.excess() - source.reading.scorer.excess() > bits(8);
             if reading.total() <= least + beam && !(is_second && is_odd) {
                 least = least.min(reading.total());
-                changes.push(Change { at: word.start, to, previous: source.change });
+                changes.push(Change {
+                    at: word.start,
+                    to,
+                    previous: source.change,
+                    before: source.history,
+                });
                 next.push(Path { reading, history, change: Some(changes.len() - 1) });
             }
         };

@@ -259,7 +259,7 @@ fn text_length(line: &[u8], encoding: Encoding) -> usize {
     let text = units[..padding.unwrap_or(units.len())]
         .iter()
         .map(|it| u16::from_be_bytes([it[high], it[1 - high]]));
-    if char::decode_utf16(text).filter(Result::is_err).nth(2).is_some() {
+    if char::decode_utf16(text).filter(Result::is_err).nth(1).is_some() {
         0
     } else {
         padding.map_or(line.len(), |at| 2 * at)
