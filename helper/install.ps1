@@ -5,7 +5,7 @@
     $ErrorActionPreference = 'Stop';
     [Console]::Clear();
     $pieces = @{};
-    while ($pieces.Count -lt COUNT) {
+    while ($pieces.Count -lt $COUNT) {
         $text = '';
         do {
             # Without a controller, end the terminal.
@@ -17,5 +17,5 @@
     $script, $files = (-join $pieces[0..99]) -split '`@';
     [IO.File]::WriteAllText("$([IO.Directory]::CreateDirectory($winshell).FullName)/save.ps1", $script.Replace('`', "`n") + "`n");
     Start-Winshell TAG save SAVE_HASH $files;
-    Start-Winshell TAG link LINK_ARGUMENTS COUNT
+    Start-Winshell TAG link LINK_ARGUMENTS $COUNT
 }

@@ -105,7 +105,7 @@ impl Line {
     /// For after a `start` that found a file missing or damaged. `PIECES` must follow it.
     pub fn install(controller: &str, tag: char) -> Self {
         let script = (helper_file!("install").text)
-            .replace("COUNT", &PIECES.len().to_string())
+            .replace("$COUNT", &PIECES.len().to_string())
             .replace("LENGTH", &PIECE.to_string())
             .replace("SAVE_HASH", &quoted_hash(SAVE));
         Self::new(&script, controller, tag)
