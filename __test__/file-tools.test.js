@@ -141,6 +141,36 @@ test('fileEncodings settles files by the most precise glob, however it is typed,
   refused(await ruled.edit('cn/stray.c', 'int a;', '// 新'), /fileEncodings says gbk.*"cn\/stray.c": "utf-8"/)
 })
 
+test('a short file is doubtful alone, and is settled by its neighbours or by the rule that the refusal gives', async () => {
+  await using bare = await startFileHost()
+  const short = bytes('// ', hex('b1b3b0e6'), '\nint a;\n')
+  bare.put('alone/a[1].c', short)
+  assert.match((await bare.read('alone/a[1].c')).text, /\[encoding: \S+, but it may be \S+\]/)
+  accepted(await bare.edit('alone/a[1].c', 'int a', 'int b'))
+  const { text } = refused(await bare.edit('alone/a[1].c', 'int b', '// 中'), /may be.*Nothing was written/)
+  const [glob] = Object.keys(JSON.parse(/fileEncodings: (\{.*?\})/.exec(text)[1]))
+  await bare.unload()
+  await bare.load({ codePages: null, fileEncodings: { [glob]: 'gbk' } })
+  accepted(await bare.edit('alone/a[1].c', 'int b', '// 中'))
+  assert.deepEqual(bare.bytesOf('alone/a[1].c'), bytes('// ', hex('b1b3b0e6'), gbk('\n// 中;\n')))
+
+  for (const name of ['x.c', 'y.c', 'z.h']) bare.put(`among/${name}`, gbk(SOURCE.repeat(2)))
+  for (const word of ['目录', '中']) {
+    bare.put('among/short.c', gbk(`// ${word}\n`))
+    accepted(await bare.edit('among/short.c', word, `${word}说明`))
+    assert.deepEqual(bare.bytesOf('among/short.c'), gbk(`// ${word}说明\n`))
+  }
+  // These bytes are Ω in UTF-8, and nothing in them says which was meant.
+  bare.put('among/short.c', gbk('R = 10 惟\n'))
+  refused(await bare.edit('among/short.c', 'R', '电阻'), /may be/)
+  bare.put('among/short.c', gbk('// 图\n'))
+  assert.equal(textOf(await bare.read('among/short.c')), '// 图')
+  for (const word of ['5 μs', 'Łódź', 'да', '中']) {
+    bare.put('among/short.c', `// ${word}\n`)
+    assert.equal(textOf(await bare.read('among/short.c')), `// ${word}`)
+  }
+})
+
 test('binary and oversized files are refused, and malformed bytes are kept', async () => {
   host.put('image.png', hex('89504e470d0a1a0a0000000d49484452000000100000001008060000001ff3ff61'))
   refused(await host.read('image.png'), /binary file/)

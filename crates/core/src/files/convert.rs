@@ -17,7 +17,7 @@ use super::disk::{self, Content};
 use super::script::{self, Script};
 use super::{SIZE_LIMIT, Workspace};
 use winshell_text::document::{Document, Format, Label, Refusal, is_wide};
-use winshell_text::{Condition, Encoding, FilePriors, Identity};
+use winshell_text::{Condition, Encoding, Identity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -71,6 +71,8 @@ pub enum Skip {
     Mixed(String),
     #[error("doubtful: {0}; give from to settle it")]
     Doubtful(String),
+    #[error("doubtful: it is also valid UTF-8; name it as path to convert it")]
+    MayBeUtf8,
     #[error("it reads as {found}, not {given}")]
     Contradicted { found: Encoding, given: Encoding },
     #[error("cmd reads it as {0}; put `chcp` with the new page first in it, or name it as path")]
@@ -171,18 +173,10 @@ impl Conversion {
         };
         let Identity { encoding, rival, .. } = document.identity;
         let is_told = matches!(self.from, Source::Given(_)) || self.workspace.label(path).is_some();
-        // What is said of a whole folder does not overrule a file that is plainly UTF-8.
         let is_utf8 = || {
-            let priors = FilePriors {
-                code_pages: self.workspace.code_pages(),
-                neighbours: &[encoding],
-                ..FilePriors::default()
-            };
-            encoding != Encoding::UTF_8
-                && !bytes.is_ascii()
-                && Document::detect(&bytes, priors).is_plain()
+            let detected = super::open(path, &bytes, self.workspace.code_pages(), None);
+            encoding != Encoding::UTF_8 && detected.is_plain() && !detected.is_ascii()
         };
-        let rival = rival.or((is_told && !is_named && is_utf8()).then_some(Encoding::UTF_8));
         match (&document.identity.condition, rival) {
             (Condition::Binary, _) => Err(Skip::Binary),
             (Condition::Mixed(_), _) if self.from != Source::Mixed => {
@@ -192,6 +186,8 @@ impl Conversion {
             (_, Some(found)) if is_told && found == self.to.encoding => Err(Skip::Unchanged),
             (_, Some(found)) if is_told => Err(Skip::Contradicted { found, given: encoding }),
             (_, Some(_)) => Err(Skip::Doubtful(document.to_string())),
+            // What is said of a whole folder does not overrule a file that reads well as UTF-8.
+            (_, None) if is_told && !is_named && is_utf8() => Err(Skip::MayBeUtf8),
             (_, None) => Ok(document.identity),
         }
     }

@@ -119,3 +119,20 @@ fn imitate(path: &Path, _seen: &Metadata, draft: &Path) -> io::Result<()> {
     }
     fs::copy(path, draft).map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_changed_meanwhile_is_not_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        fs::write(&path, "old").unwrap();
+        let seen = path.metadata().unwrap();
+        fs::write(&path, "theirs").unwrap();
+        assert!(replace(&path, &seen, b"ours").is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"theirs");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+}

@@ -10,7 +10,7 @@ use super::disk;
 use super::first_format::{Convention, FirstFormat};
 use super::rules::{self, Rule};
 use winshell_text::document::{Document, Label, LineEnds};
-use winshell_text::{CodePages, Condition, Encoding, FilePriors};
+use winshell_text::{CodePages, Condition, Encoding, FilePriors, Identity};
 
 /// How much of a neighbour is looked at.
 const SAMPLE: usize = 256 << 10;
@@ -33,7 +33,7 @@ impl Knowledge {
     }
 }
 
-type Neighbours = Arc<OnceLock<Vec<Encoding>>>;
+type Neighbours = Arc<OnceLock<Vec<(PathBuf, Encoding)>>>;
 
 /// Lasts for one call, since it keeps what it has seen of folders.
 pub struct Workspace {
@@ -70,19 +70,31 @@ impl Workspace {
     /// Settles the encoding of the file at `path`, which holds `bytes`.
     pub fn open<'a>(&self, path: &Path, bytes: &'a [u8]) -> Document<'a> {
         let document = self.open_alone(path, bytes);
-        if document.identity.rival.is_none() || self.label(path).is_some() {
+        if !has_little_to_go_on(&document)
+            || self.known(path, bytes).is_some()
+            || self.label(path).is_some()
+        {
             return document;
         }
         let neighbours = self.neighbours(path);
         let priors = super::priors(path, bytes, self.code_pages());
-        Document::detect(bytes, FilePriors { neighbours: &neighbours, ..priors })
+        let mut advised = Document::detect(bytes, FilePriors { neighbours: &neighbours, ..priors });
+        // Neighbours alone never settle that valid UTF-8 is something else: GBK's 惟 is UTF-8's Ω.
+        let Identity { encoding, rival, .. } = &mut advised.identity;
+        if document.is_plain() && *encoding != Encoding::UTF_8 {
+            match rival {
+                Some(rival) => *rival = std::mem::replace(encoding, Encoding::UTF_8),
+                None => *rival = Some(Encoding::UTF_8),
+            }
+        }
+        advised
     }
 
     /// Makes sure that a file that we save reads as we meant it, however short it is.
     pub fn remember(&self, path: &Path, bytes: &[u8], encoding: Encoding) {
         let document = super::open(path, bytes, self.code_pages(), None);
-        if !document.is_settled() || document.identity.encoding != encoding && !document.is_ascii()
-        {
+        let is_other = document.identity.encoding != encoding && !document.is_ascii();
+        if is_other || !document.is_settled() || has_little_to_go_on(&document) {
             lock(&self.knowledge.saved).insert(path.into(), (hash(bytes), encoding));
         }
     }
@@ -95,14 +107,16 @@ impl Workspace {
     }
 
     fn open_alone<'a>(&self, path: &Path, bytes: &'a [u8]) -> Document<'a> {
-        let label = self.label(path);
-        let saved = lock(&self.knowledge.saved).get(path).copied();
-        match (label, saved) {
-            (None, Some((known, encoding))) if known == hash(bytes) => {
-                Document::exactly(bytes, encoding)
-            }
-            _ => super::open(path, bytes, self.code_pages(), label.map(|label| label.encoding)),
+        match (self.label(path), self.known(path, bytes)) {
+            (None, Some(encoding)) => Document::exactly(bytes, encoding),
+            (label, _) => super::open(path, bytes, self.code_pages(), label.map(|it| it.encoding)),
         }
+    }
+
+    /// The encoding in which we saved these very bytes.
+    fn known(&self, path: &Path, bytes: &[u8]) -> Option<Encoding> {
+        let (saved, encoding) = lock(&self.knowledge.saved).get(path).copied()?;
+        (saved == hash(bytes)).then_some(encoding)
     }
 
     /// The encodings of the nearby files that leave no doubt, those of its own type first.
@@ -115,14 +129,15 @@ impl Workspace {
             let Document { identity, .. } = &document;
             // A BOM says nothing of how the files without one are saved.
             (document.is_settled() && !document.is_ascii() && !identity.bom)
-                .then_some(identity.encoding)
+                .then(|| (other.clone(), identity.encoding))
         };
         let ask_all = || {
             let mut others = files_beside(path);
             others.sort_by_cached_key(|other| extension(other) != extension(path));
             others.iter().take(MOST_ASKED).filter_map(ask).take(MOST_HEARD).collect()
         };
-        neighbours.get_or_init(ask_all).clone()
+        let others = neighbours.get_or_init(ask_all).iter().filter(|(other, _)| other != path);
+        others.map(|&(_, encoding)| encoding).collect()
     }
 
     /// The legacy encoding that the files of this one's type in its folder share.
@@ -149,6 +164,24 @@ impl Workspace {
             shared.line_end = shared.line_end.filter(|&end| line_end.is_none_or(|own| own == end));
         }
         shared
+    }
+}
+
+/// Whether its neighbours could change what a file is taken for. Asking them costs reads.
+fn has_little_to_go_on(document: &Document<'_>) -> bool {
+    const ENOUGH: usize = 24;
+    let beyond_ascii = || {
+        let mixed = document.bytes.chunks(64).filter(|chunk| !chunk.is_ascii());
+        mixed.flatten().filter(|byte| !byte.is_ascii()).take(ENOUGH)
+    };
+    match document.identity {
+        Identity { rival: Some(_), .. } => true,
+        // Double-byte text passes for UTF-8 as two-byte characters from beyond Latin-1.
+        Identity { encoding: Encoding::UTF_8, bom: false, .. } => {
+            beyond_ascii().max().is_some_and(|byte| (0xc4..0xe0).contains(byte))
+                && beyond_ascii().count() < ENOUGH
+        }
+        Identity { encoding, .. } => !encoding.is_unicode() && beyond_ascii().count() < ENOUGH,
     }
 }
 

@@ -16,7 +16,8 @@ use winshell_text::Encoding;
 /// More words than this are slow to look for. They are shortened until they are fewer.
 const MOST_WORDS: usize = 16;
 
-const MULTI_BYTE: [Encoding; 6] = [
+const MULTI_BYTE: [Encoding; 7] = [
+    Encoding::JOHAB,
     Encoding::GBK,
     Encoding::GB18030,
     Encoding::CP950,
@@ -112,7 +113,7 @@ static CODES: LazyLock<Vec<Code>> = LazyLock::new(|| {
 });
 
 fn codes_of(encoding: Encoding) -> Vec<Code> {
-    let pairs = || (0x81..=0xfe).flat_map(|lead| (0x40..=0xfe).map(move |trail| (lead, trail)));
+    let pairs = || (0x81..=0xfe).flat_map(|lead| (0x31..=0xfe).map(move |trail| (lead, trail)));
     let mut candidates: Vec<_> = (0x80..=0xff).map(|byte| [byte, 0, 0, 0]).collect();
     if MULTI_BYTE.contains(&encoding) {
         candidates.extend(pairs().map(|(lead, trail)| [lead, trail, 0, 0]));
