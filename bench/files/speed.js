@@ -3,23 +3,22 @@
 import assert from 'node:assert/strict'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { accepted, CHINESE, startFileHost } from '../../__test__/support/files.js'
-import { median, ms, printTable, race } from '../tools/measure.js'
+import { median, ms, race } from '../tools/measure.js'
 import { filesUnder, iconv, jschardet, source, tree } from './inputs.js'
 
 const [ours, alone] = [await startFileHost({ config: CHINESE }), await startFileHost({ config: null })]
-/** @type {(string | number)[][]} */
-const rows = [['Work', 'Ours', 'Peer', 'Ours ÷ peer', 'The peer']]
-/** @type {(work: string, peer: string, times: number[]) => unknown} */
-const add = (work, peer, [own, other]) => rows.push([work, ms(own), ms(other), (own / other).toFixed(2), peer])
+const print = (/** @type {string[]} */ ...cells) => console.log(`| ${cells.join(' | ')} |`)
+/** @type {(work: string, peer: string, times: number[]) => void} */
+const add = (work, peer, [own, other]) => print(work, ms(own), ms(other), (own / other).toFixed(2), peer)
 
 export async function speed() {
-  for (const encoding of ['UTF-8', 'GBK']) {
-    await readAndEdit(encoding, '10 KB', 10_000, 200)
-    await readAndEdit(encoding, '20 MB', 20e6, 3)
-  }
+  print('Work', 'Ours', 'Peer', 'Ours ÷ peer', 'The peer')
+  print(...Array(5).fill('---'))
+  for (const encoding of ['UTF-8', 'GBK']) await readAndEdit(encoding, '10 KB', 10_000, 200)
   await grep()
   await convert()
-  printTable(rows)
+  for (const encoding of ['UTF-8', 'GBK']) await readAndEdit(encoding, '20 MB', 20e6, 3)
+  console.log()
   await Promise.all([ours.close(), alone.close()])
 }
 
@@ -53,7 +52,7 @@ async function grep() {
 }
 
 async function convert() {
-  const files = tree(200)
+  const files = tree(100)
   const loop = () => {
     for (const file of filesUnder(ours.path('tree'))) {
       const bytes = readFileSync(file)
