@@ -170,6 +170,11 @@ impl Priors {
         self.expected.has(page) || self.expected.is_empty() && earlier.is_some_and(is_partner)
     }
 
+    /// Whether other pages are expected, and this one is not.
+    pub fn is_abroad(&self, page: Encoding) -> bool {
+        !self.expected.is_empty() && !self.expected.has(page)
+    }
+
     pub fn double_byte_host(&self) -> Option<Encoding> {
         let expected = self.pages.iter().map(|it| it.0).take_while(|&it| self.expected.has(it));
         expected.filter(|it| !self.is_file && it.is_double_byte()).last()

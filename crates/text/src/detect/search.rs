@@ -11,8 +11,8 @@ use super::skim::Skimmer;
 use super::word::{Doubts, Word, is_separator};
 use super::{Run, cut, push_run};
 use crate::Encoding;
-use crate::codec::Reader;
-use crate::model::{Cost, bits};
+use crate::codec::{Read, Reader};
+use crate::model::{Cost, bits, script};
 use crate::prices::Price;
 
 /// How many bytes of a word every path reads, and how many the paths read that stay close.
@@ -173,6 +173,17 @@ impl Searcher {
         if self.changes < PATIENCE { BEAM } else { BEAM / 2 }
     }
 
+    /// One byte beyond ASCII is often a sign of the host's page, and seldom a word in a foreign script.
+    fn lone_letter(&self, page: Encoding, word: &[u8]) -> Cost {
+        let is_foreign = || matches!(Reader::new(page).read(word).0, Read::Char(c) if script(c).is_some_and(|it| Some(it) != script('a')));
+        let is_lone = word.get(1).is_none_or(u8::is_ascii) && word[1..].is_ascii();
+        if is_lone && page.is_page() && self.priors.is_abroad(page) && is_foreign() {
+            2 * Price::LoneByte.cost()
+        } else {
+            0
+        }
+    }
+
     /// What it costs to go from `history` into `to` at the start of a line. `rarity` is its prior.
     fn price(&self, history: History, to: Encoding, rarity: Cost) -> Cost {
         let habit =
@@ -316,6 +327,8 @@ impl Search<'_> {
             path.reading.at = path.reading.at.max(word.start);
             let mut next = Path { history: path.history.then(path.reading.encoding), ..*path };
             next.reading.prior += path.history.doubt(path.reading.encoding, doubts);
+            next.reading.prior +=
+                self.searcher.lone_letter(next.reading.encoding, &bytes[word.start..word.end]);
             next.reading.advance(bytes, head, least + beam, ends_cut);
             if next.reading.total() <= least {
                 least = next.reading.total();
@@ -386,7 +399,9 @@ impl Search<'_> {
 
         let mut start = |source: &Path, to: Encoding, price: Cost| {
             let history = source.history.then(to);
-            let price = price + source.history.doubt(to, doubts);
+            let price = price
+                + source.history.doubt(to, doubts)
+                + searcher.lone_letter(to, &self.bytes[word.start..word.end]);
             let total = source.reading.total() + price;
             let is_better = |it: &Path| {
                 (it.reading.encoding, it.history.page) == (to, history.page)

@@ -190,6 +190,13 @@ fn mend_lines(text: &str, options: RepairOptions) -> Vec<Mended<'_>> {
     for line in &mut lines[..uninformed] {
         line.finding = search.mend(line.text);
     }
+    // A wrong page garbles a whole text. In a few lines of many, it is only a guess.
+    let fixed = lines.iter().filter(|line| line.finding.fix.is_some()).count();
+    if lines.len() > 6 && 3 * fixed < lines.len() && options.from.or(options.to).is_none() {
+        for Mended { finding, .. } in &mut lines {
+            finding.rivals.splice(..0, finding.fix.take_if(|fix| fix.is_slight()));
+        }
+    }
     lines
 }
 

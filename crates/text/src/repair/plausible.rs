@@ -5,6 +5,7 @@ use super::Step;
 use super::cells::Cell;
 use super::undo::Piece;
 use crate::Encoding;
+use crate::detect::priors::is_oem;
 use crate::model::{Cost, is_han, joins, script};
 use crate::prices::Price;
 
@@ -52,7 +53,7 @@ pub fn judge<'a>(
         is_accent |=
             script(new) == script('a') && around.any(|cell| cell.char.is_ascii_alphabetic());
         has_han |= is_han(old);
-        match plausibility(garbled, piece) {
+        match plausibility(garbled, piece, step) {
             Some(_) if is_repeat => total += Price::PlausibleRepeat.cost(),
             Some(price) => total += price.cost(),
             None => are_all_plausible = false,
@@ -76,16 +77,25 @@ pub fn judge<'a>(
     Plausibility { price, is_total: are_all_plausible }
 }
 
-/// Whether a short line has each of several letters in both cases, and nothing else beyond ASCII.
+/// Whether all that a short line has beyond ASCII is a list of letters: each of several in both
+/// cases, or a class of a regular expression such as `[А-яЁё]`.
 pub fn is_alphabet_sample(line: &str) -> bool {
     let mut letters = line.chars().filter(|&c| !c.is_ascii() && c != 'ß');
     let has_twin =
         |c: char| c.to_uppercase().chain(c.to_lowercase()).any(|it| it != c && line.contains(it));
-    line.len() < 256 && letters.clone().nth(3).is_some() && letters.all(has_twin)
+    let is_class = |part: &str| {
+        let (class, rest) = part.split_once(']').unwrap_or(("", part));
+        let mut chars = class.trim_start_matches('^').chars();
+        let is_range = matches!([chars.next(), chars.next(), chars.next()], [Some(a), Some('-'), Some(z)] if a.is_alphabetic() && a < z);
+        rest.is_ascii() && (class.is_ascii() || is_range && !class.contains(' '))
+    };
+    line.len() < 256
+        && (letters.clone().nth(3).is_some() && letters.all(has_twin)
+            || line.split('[').all(is_class))
 }
 
 /// How a piece could be sound in some language, whichever that is.
-fn plausibility(garbled: &[Cell], piece: &Piece) -> Option<Price> {
+fn plausibility(garbled: &[Cell], piece: &Piece, step: Step) -> Option<Price> {
     let at = |index: usize| garbled.get(index).map_or(' ', |cell| cell.char);
     let (start, end) = (piece.garbled.start, piece.garbled.end);
     let is_letter = |index: usize| script(at(index)).is_some();
@@ -103,8 +113,8 @@ fn plausibility(garbled: &[Cell], piece: &Piece) -> Option<Price> {
             c > '\u{2e80}'
                 || "аеіорсухАВЕІКМНОРСТХ".contains(c) && (before.is_ascii() || next.is_ascii())
         };
-        let is_tripled =
-            before == next && previous == next && !next.is_ascii() && next < '\u{2e80}';
+        // A rule of box drawing reads as one letter over and over.
+        let is_tripled = is_oem(step.to) && before == next && previous == next && !next.is_ascii();
         script(previous).zip(script(next)).is_none_or(|(a, b)| {
             (a == b || is_alike(previous) || is_alike(next))
                 && !is_tripled

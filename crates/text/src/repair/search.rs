@@ -30,6 +30,11 @@ pub struct Fix {
 }
 
 impl Fix {
+    /// Whether it could have come about by chance, in a long text that is sound elsewhere.
+    pub fn is_slight(&self) -> bool {
+        self.gain < 4 * CLEAR && self.steps.iter().any(|step| step.to != Encoding::UTF_8)
+    }
+
     fn new(mut draft: Draft, gain: Cost) -> Self {
         let has_doubtful_gaps =
             draft.last_step().is_some_and(|step| !gaps::restore(&mut draft.cells, step));
