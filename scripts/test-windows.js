@@ -1,7 +1,7 @@
 // npm run test:windows: cross-builds for Windows, and runs the Rust tests and the node:test suites
 // under Wine. It takes the same arguments as `npm test`.
 
-import { dirname } from 'node:path'
+import { basename, dirname } from 'node:path'
 import { buildAddon, buildStandIn, keepReleaseAddon } from './lib/cargo.js'
 import { crossRust, WINDOWS_TARGET } from './lib/cross.js'
 import { runSuites } from './lib/pool.js'
@@ -9,6 +9,9 @@ import { run } from './lib/run.js'
 import { CARGO_TEST, packAsBuilt, packedPlugin, quietPowerShell, request, thriftyDotnet } from './lib/suite.js'
 import { installDependencies } from './lib/tools.js'
 import { fetchedWindowsTools, succeedsWithWine, windowsPath, wine } from './lib/wine.js'
+
+/** Each starts dozens of PowerShells, which is dear under Wine, and tests nothing that is particular to Windows. */
+const ONLY_IF_NAMED = ['remote-documents', 'remote-once', 'turns', 'uuyc-fleet', 'uuyc-turns']
 
 const { debug, whole, exec, cwd, nodeArgs, files } = request(['.', 'windows', 'windows/chinese', 'wine'])
 
@@ -38,6 +41,7 @@ const suite = (name, argv) => ({ name, alone: dirname(name).endsWith('wine'), ru
 
 if (exec) run(exec, { env, cwd })
 else {
-  const suites = files.map((file) => suite(file, [...wine(), 'node.exe', ...nodeArgs, file]))
+  const chosen = whole ? files.filter((file) => !ONLY_IF_NAMED.includes(basename(file, '.test.js'))) : files
+  const suites = chosen.map((file) => suite(file, [...wine(), 'node.exe', ...nodeArgs, file]))
   await runSuites([...suites, ...(whole ? [suite('cargo test', CARGO_TEST)] : [])])
 }

@@ -1,4 +1,4 @@
-// Runs test suites side by side. Most of them spend their time waiting for a link or a timer.
+// Runs test suites side by side. Many spend much of their time waiting for a link or a timer.
 
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
@@ -8,10 +8,10 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure, root } from './run.js'
 
-const HANG_MS = 600_000
+const HANG_MS = 900_000
 /** Another suite starts while the processors have this share of their time to spare. */
-const SPARE_SHARE = 0.35
-const SPARE_SAMPLE_MS = 1000
+const SPARE_SHARE = 0.5
+const SPARE_SAMPLE_MS = 3000
 
 /**
  * @typedef {import('node:child_process').StdioOptions} Stdio
@@ -66,7 +66,7 @@ export async function runSuites(suites) {
 /** @param {Suite[]} suites */
 async function sideBySide(suites) {
   const least = Math.min(availableParallelism(), 4)
-  const most = least * 3
+  const most = least * 2
   /** @type {Set<Promise<unknown>>} */
   const running = new Set()
   const verdicts = []
