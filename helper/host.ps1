@@ -103,7 +103,10 @@ try {
         if ($link) { $waits += $link.Request } elseif (!$isExpected) { Close-Spares }
         if ($link.IsOpen) { Start-Spares }
         if ($isAbandoned) { foreach ($id in @($sessions.Keys)) { Close-Session $id } }
-        $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + [Threading.Tasks.Task]::Delay($(if ($link -and !$watches.Count -and $now -gt $taken.At + 500) { 150 } else { 30 }))))
+        # Each turn costs CPU, so a quiet host takes fewer.
+        $pause = [Threading.Tasks.Task]::Delay($(if ($linkedAt -and $quietTurns -gt 4) { 120 } else { 30 }))
+        $isQuiet = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + $pause)) -eq $waits.Count
+        $quietTurns = if ($isQuiet) { $quietTurns + 1 } else { 0 }
     } while ($link -or $jobs.Count -or $sessions.Count -or $isExpected)
 } finally {
     $held.Close()

@@ -110,7 +110,7 @@ try {
         # The status is repeated until the last rows are acknowledged.
         $hasNews = $owed -or $again.Count -or ($outbox.Count -and $painted -lt $limit) -or ($acked -lt $painted -and $now -gt $due + 4 * $pace)
         if ($hasNews -and $now -ge $due) { . Show-Page }
-        if (!$isTyping) { $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + [Threading.Tasks.Task]::Delay(6))) }
+        if (!$isTyping) { $null = [Threading.Tasks.Task]::WaitAny([Threading.Tasks.Task[]] ($waits + [Threading.Tasks.Task]::Delay($(if ($typed -or $hasNews) { 5 } else { 22 })))) }
     }
 } catch {
     # A shell that exits at once loses its last words.
