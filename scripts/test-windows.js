@@ -1,7 +1,7 @@
 // npm run test:windows: cross-builds for Windows, and runs the Rust tests and the node:test suites
-// under Wine. It takes the same arguments as `npm test`.
+// under Wine. It takes the same arguments as `npm test`, and `--all`.
 
-import { basename, dirname } from 'node:path'
+import { dirname } from 'node:path'
 import { buildAddon, buildStandIn, keepReleaseAddon } from './lib/cargo.js'
 import { crossRust, WINDOWS_TARGET } from './lib/cross.js'
 import { runSuites } from './lib/pool.js'
@@ -10,10 +10,13 @@ import { CARGO_TEST, packAsBuilt, packedPlugin, quietPowerShell, request, thrift
 import { installDependencies } from './lib/tools.js'
 import { fetchedWindowsTools, succeedsWithWine, windowsPath, wine } from './lib/wine.js'
 
-/** Each starts dozens of PowerShells, which is dear under Wine, and tests nothing that is particular to Windows. */
-const ONLY_IF_NAMED = ['remote-documents', 'remote-once', 'turns', 'uuyc-fleet', 'uuyc-turns']
+/**
+ * Suites for every platform that drive a device or a whole dsh. Each starts dozens of processes, which
+ * is dear under Wine, so they wait for `--all`. __test__/windows has remote suites of its own.
+ */
+const ONLY_WITH_ALL = /^__test__\/(remote-.*|uuyc-(fleet|gate|jobs)|(.*-)?turns|readme|doctor|stand-in.*)\.test\.js$/
 
-const { debug, whole, exec, cwd, nodeArgs, files } = request(['.', 'windows', 'windows/chinese', 'wine'])
+const { debug, whole, all, exec, cwd, nodeArgs, files } = request(['.', 'windows', 'windows/chinese', 'wine'])
 
 installDependencies()
 const build = { target: WINDOWS_TARGET, env: crossRust(), withTests: whole }
@@ -41,7 +44,7 @@ const suite = (name, argv) => ({ name, alone: dirname(name).endsWith('wine'), ru
 
 if (exec) run(exec, { env, cwd })
 else {
-  const chosen = whole ? files.filter((file) => !ONLY_IF_NAMED.includes(basename(file, '.test.js'))) : files
+  const chosen = whole && !all ? files.filter((file) => !ONLY_WITH_ALL.test(file)) : files
   const suites = chosen.map((file) => suite(file, [...wine(), 'node.exe', ...nodeArgs, file]))
   await runSuites([...suites, ...(whole ? [suite('cargo test', CARGO_TEST)] : [])])
 }

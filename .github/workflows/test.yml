@@ -33,4 +33,4 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/debian
       - run: npm run lint
-      - run: npm run test:windows
+      - run: npm run test:windows -- --all

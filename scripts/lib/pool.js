@@ -8,7 +8,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure, root } from './run.js'
 
-const HANG_MS = 900_000
+const HANG_MS = 1_200_000
 /** Another suite starts while the processors have this share of their time to spare. */
 const SPARE_SHARE = 0.5
 const SPARE_SAMPLE_MS = 3000

@@ -12,21 +12,22 @@ const SLOW = /remote|fleet|turns|install|stand-in/
 export const CARGO_TEST = ['cargo', 'test', '--no-fail-fast']
 
 /**
- * Reads `[--release] [--option=value for node]… [file]…`, or `--exec command…`.
+ * Reads `[--release] [--all] [--option=value for node]… [file]…`, or `--exec command…`.
  * @param {string[]} folders under __test__, whose suites run when no file is named
  */
 export function request(folders) {
   const args = process.argv.slice(2)
   const cwd = process.env.INIT_CWD ?? root
-  if (args[0] === '--exec') return { debug: true, whole: false, exec: args.slice(1), cwd, nodeArgs: [], files: [] }
+  if (args[0] === '--exec') return { debug: true, whole: false, all: false, exec: args.slice(1), cwd, nodeArgs: [], files: [] }
 
   const named = args.filter((arg) => !arg.startsWith('-')).map((file) => relative(root, resolve(cwd, file)))
   const missing = named.find((file) => !existsSync(join(root, file)))
   if (missing) throw new Failure(`there is no test file ${missing}. Write an option of node as --name=value.`)
-  const options = args.filter((arg) => arg.startsWith('-') && arg !== '--release' && arg !== '--debug')
+  const options = args.filter((arg) => arg.startsWith('-') && !['--release', '--debug', '--all'].includes(arg))
   const whole = named.length === 0
   const files = (whole ? folders.flatMap(suitesIn) : named).toSorted((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)))
-  return { debug: !args.includes('--release'), whole, cwd, nodeArgs: ['--test', '--test-reporter=spec', ...options], files }
+  const nodeArgs = ['--test', '--test-reporter=spec', ...options]
+  return { debug: !args.includes('--release'), whole, all: args.includes('--all'), cwd, nodeArgs, files }
 }
 
 /** @param {string} folder */
