@@ -29,7 +29,7 @@ test('a row may have no config, or every key', () => {
 })
 
 for (const [key, value, expected] of [
-  ['defaultShell', 'bash', /one of powershell, cmd/],
+  ['defaultShell', 'fish', /one of powershell, cmd, bash/],
   ['execTimeoutMs', -1, /positive number/],
   ['controlTimeoutMs', Number.NaN, /positive number/],
   ['sessionIdleTtlMs', Infinity, /positive number/],
