@@ -73,7 +73,7 @@ function Get-JobState($Id) {
     elseif (![IO.Directory]::Exists($folder)) { 'missing:0:0:0' }
     else {
         $verdict = if ([IO.File]::Exists("$folder/end.txt")) { [IO.File]::ReadAllText("$folder/end.txt") }
-        if ($verdict -notmatch '^[-\w]+:[01]$') { $verdict = 'lost:1' }
+        if ("$verdict" -notmatch '^[-\w]+:[01]$') { $verdict = 'lost:1' }
         "${verdict}:$(Get-OutputSize $folder 0):$(Get-OutputSize $folder 1)"
     }
     "${end}:$(+[IO.FileInfo]::new("$folder/stdin.bin").Length):$(+[IO.File]::Exists("$folder/stdin.open"))"

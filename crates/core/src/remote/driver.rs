@@ -168,7 +168,8 @@ impl Driver {
         if !rows.is_empty() {
             connection.announce();
         }
-        let nonsense = || Parting::Lost(Cause::LinkLost.saying("the helper made no sense").into());
+        // Final, since it would say the same on another terminal.
+        let nonsense = || Parting::Lost(Error::Nonsense);
         makes_sense.then_some(()).ok_or_else(nonsense)
     }
 

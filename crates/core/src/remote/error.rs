@@ -27,6 +27,8 @@ pub enum Error {
     NoPowerShell,
     #[error("The device's job host could not do this, so nothing was run: {0}")]
     JobHostFailed(String),
+    #[error("The helper on the device gave an answer that makes no sense. Please report it.")]
+    Nonsense,
     #[error("The device has no job {0:?}. Ended jobs are kept for a week; call list_jobs.")]
     NoSuchJob(String),
     #[error("The job takes no more input: it has ended, or its input was closed.")]
