@@ -7,6 +7,7 @@ import { test } from 'node:test'
 import { platform } from '../shim/native.js'
 import { printCommand } from './support/commands.js'
 import { createDsh, succeeded } from './support/headless.js'
+import { installHelper } from './support/remote.js'
 import { createStandIn } from './support/stand-in.js'
 import { root } from './support/tools.js'
 
@@ -32,6 +33,8 @@ test('the packed plugin', async (t) => {
   await t.test('answers a turn that calls all three tools', async (t) => {
     const standIn = await createStandIn()
     t.after(standIn.dispose)
+    // Typing the helper takes Wine minutes, and windows/chinese/remote.test.js does it there.
+    if (process.env.WINSHELL_WINE) installHelper(standIn)
     dsh.configure({ cliPath: standIn.cliPath, trustedDevices: [standIn.device.id] })
     const { stdout, results } = succeeded(
       await dsh.turn([
