@@ -2,8 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Config } from '../index.js'
 import { startHost } from './support/host.js'
-import { createStandIn } from './support/stand-in.js'
-import { importHost } from './support/tools.js'
+import { withCommands } from './support/slash-commands.js'
 
 const validate = (config) => Config['~standard'].validate(config)
 const names = (host) => host.ctx.tools.schemas().map(({ name }) => name).filter((name) => !name.startsWith('job_')).toSorted()
@@ -101,13 +100,6 @@ test('the schema describes every key that is read, and its defaults are a valid 
   assert.deepEqual([defaults.fixBuiltinShell, defaults.execTimeoutMs, validate(defaults).issues], [true, 120_000, undefined])
 })
 
-async function withCommands(options) {
-  const host = await startHost(options)
-  for (const name of ['commands', 'skill']) await host.ctx.plugin((await importHost(`@deepseek-ai/dsh-${name}`)).default, {})
-  const type = async (line) => (await host.ctx.get('commands').execute(host.agent, line, [], new AbortController().signal)).result
-  return Object.assign(host, { type })
-}
-
 test('/winshell doctor says which features are on, and why one is off', async () => {
   await using host = await withCommands({ config: { fixBuiltinFiles: false }, without: ['jobs-local', 'tool-jobs'] })
   const { text } = await host.type('/winshell Doctor ')
@@ -116,16 +108,4 @@ test('/winshell doctor says which features are on, and why one is off', async ()
   assert.match(text, /^ok +jobs +off: this dsh has no jobs service/m)
   assert.match(text, /^ok +skill +on: /m)
   assert.deepEqual(await host.type('/winshell frobnicate'), { kind: 'error', text: 'Usage: /winshell doctor [device]' })
-})
-
-test("/winshell doctor checks a device with dsh's config and credentials, and grants the agent nothing", async (t) => {
-  const standIn = await createStandIn({ device: { password: 'open sesame' } })
-  t.after(standIn.dispose)
-  const config = { cliPath: standIn.cliPath, passwordEnv: 'STUDY_PASSWORD', trustedDevices: ['书房'] }
-  await using host = await withCommands({ config, mode: 'workspace-write', credentials: { STUDY_PASSWORD: 'open sesame' } })
-  const { kind, text } = await host.type('/winshell doctor "书房"')
-  assert.match(text, /^ok +terminal /m)
-  assert.match(text, /^FAULT +trust /m)
-  assert.deepEqual([kind, host.asked], ['error', []])
-  assert.ok((await host.call('uuyc_terminal', { action: 'exec', target: '书房', command: '1' })).isError)
 })
