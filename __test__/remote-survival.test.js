@@ -139,14 +139,15 @@ describe('survival', { concurrency: 3 }, () => {
 
   test('where WMI is forbidden, jobs run inside the terminal, and results say so', async (t) => {
     const remote = await remoteFor(t, { device: { wmi: 'denied' } })
-    await survives(remote, remote.exec, (release) => remote.standIn.cut().then(release))
-    assert.match((await remote.exec('1', BACKGROUND)).text, /inside the terminal/)
     const running = remote.exec(`${COUNT_RUN}; Start-Sleep 600`)
     await remote.appears('runs')
     await remote.standIn.cut({ kill: true })
     const result = await running
     assert.ok(result.outcomeUnknown, result.text)
     assert.equal(remote.read('runs'), 'x')
+    // A drop that spares the terminal spares its jobs.
+    await survives(remote, remote.exec, (release) => remote.standIn.cut().then(release))
+    assert.match((await remote.exec('1', BACKGROUND)).text, /inside the terminal/)
   })
 
   test('the device enforces a timeout by itself, and a stop overtakes typing', async (t) => {
