@@ -81,7 +81,7 @@ impl Workspace {
         let mut advised = Document::detect(bytes, FilePriors { neighbours: &neighbours, ..priors });
         // Neighbours alone never settle that valid UTF-8 is something else: GBK's 惟 is UTF-8's Ω.
         let Identity { encoding, rival, .. } = &mut advised.identity;
-        if document.is_plain() && *encoding != Encoding::UTF_8 {
+        if document.identity.encoding == Encoding::UTF_8 && *encoding != Encoding::UTF_8 {
             match rival {
                 Some(rival) => *rival = std::mem::replace(encoding, Encoding::UTF_8),
                 None => *rival = Some(Encoding::UTF_8),
