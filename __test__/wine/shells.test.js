@@ -37,9 +37,9 @@ test('bash is the one beside Git, and never the one on PATH', () => {
 
 test("the hints on dsh's own tools name what Windows has", () => {
   const plugin = new (native().Plugin)({})
-  assert.match(plugin.hinted('agent', 'read', 'invalid UTF-8', true), /encoding_run and `type`\]$/)
+  assert.match(plugin.hinted({ agent: 'agent', tool: 'read', text: 'invalid UTF-8', isError: true }), /encoding_run and `type`\]$/)
   // Wine's set-up has PowerShell 7 on PATH.
-  assert.match(plugin.hinted('agent', 'pwsh', '\uFFFD\uFFFD\uFFFD\uFFFD', false), /encoding_run and shell "pwsh"/)
+  assert.match(plugin.hinted({ agent: 'agent', tool: 'pwsh', text: '\uFFFD\uFFFD\uFFFD\uFFFD' }), /encoding_run and shell "pwsh"/)
 })
 
 test('scripts run under the default execution policy, and a policy that the user chose stays', async (t) => {
